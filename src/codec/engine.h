@@ -1,0 +1,109 @@
+/* The codec on batches of chunks: scan, train one codebook, encode, decode. The buffer calls, the filter and
+ * the MPI pipeline are all built on these. Values and compressed bytes lie in work memory, everything else
+ * on the host, and each call returns when its work is done. A chunk's bytes never depend on its batch. */
+#ifndef WC_ENGINE_H
+#define WC_ENGINE_H
+
+#include "context.h"
+
+/* What a scan finds among the valid values: those that are finite and no fill. */
+typedef struct wc_range {
+    double low, high; /* of the values other than zero; +inf and -inf if there are none */
+    uint64_t valid;
+    uint64_t zeros;
+} wc_range;
+
+wc_range wc_range_empty(void);
+void wc_range_merge(wc_range *into, const wc_range *other);
+
+/* The smallest and largest valid value, zeros included; both zero if there is none. */
+void wc_range_limits(const wc_range *range, double *low, double *high);
+
+typedef struct wc_chunk {
+    wc_place place;
+    wc_view view; /* place.extent; where place.halo is set, one more plane along that axis must be readable */
+    bool scanned; /* whether `range` is filled in; calls that need it scan first */
+    wc_range range;
+} wc_chunk;
+
+/* Checks the settings, and copies them into a struct of this build's size. */
+wc_status wc_settings_accept(wc_context *context, const wc_settings *given, wc_settings *settings);
+
+/* Turns a relative bound into an absolute one, given the whole field's range. */
+void wc_settings_resolve(wc_settings *settings, const wc_range *range);
+
+wc_status wc_scan(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
+                  size_t count);
+
+/* Everything that a field's chunks share. Plain data of wc_codebook_size() bytes, valid in this build. */
+typedef struct wc_codebook wc_codebook;
+size_t wc_codebook_size(void);
+
+typedef wc_status wc_visitor(void *argument, wc_chunk *chunks, size_t count);
+
+/* Gives training its sample, and joins the processes that share it. */
+typedef struct wc_sampler {
+    void *user;
+    /* Passes each sampled chunk of this process to `visit` once, in any order and batching. Chunks that are
+     * not sampled may come along. Training calls this a dozen times at most. */
+    wc_status (*each)(void *user, wc_visitor *visit, void *argument);
+    /* Sums `values` over the processes, and returns the same status on all. NULL for a single process. */
+    wc_status (*sum)(void *user, wc_status local, int64_t *values, size_t count);
+} wc_sampler;
+
+/* Fits a codebook; collective if the sampler is. The bound must not be relative. `padding` is one value of
+ * the grid's type that chunks decode to outside the field, or NULL for zero. Free the result with free(). */
+wc_status wc_train(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
+                   const wc_sampler *sampler, wc_codebook **codebook);
+
+typedef struct wc_encoded {
+    size_t offset, size; /* in the output; chunks follow each other with no gaps */
+    double max_error;    /* absolute, measured on the decoded values */
+    uint64_t exact;      /* values stored exactly: fills, plateaus and what could not meet the bound */
+} wc_encoded;
+
+/* The most bytes that a chunk of so many points can take. */
+size_t wc_chunk_bound(wc_type type, uint64_t points);
+
+wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count,
+                    void *out, size_t capacity, wc_encoded *results);
+
+typedef struct wc_stored {
+    const void *bytes;
+    size_t size;
+    wc_view view;     /* receives the low corner of the chunk; may be any size up to the chunk's shape */
+    wc_status status; /* set for each chunk, so that a damaged one does not hide the others */
+} wc_stored;
+
+/* Decodes chunks of the given type and shape. With `coarsen` K, views receive every 2^K-th point along each
+ * axis, counted from the chunk's origin. Returns the first failure, whose cause is in the context. */
+wc_status wc_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
+                    wc_stored *chunks, size_t count);
+
+/* Work memory that the calls above hold on to, at most, for batches of `count` chunks of this grid. On the
+ * CPU it grows with the threads that have a chunk to work on. The CPU path keeps chunks that it has encoded
+ * until their batch is packed; that is counted. */
+size_t wc_scratch_size(const wc_context *context, const wc_grid *grid, size_t count);
+
+/* One chunk in host memory with a codebook of its own, as the filter writes it. Needs a CPU context. */
+wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_type type,
+                          const uint32_t shape[3], const void *values, void *out, size_t capacity,
+                          size_t *size);
+
+typedef struct wc_chunk_info {
+    int version;
+    wc_type type;
+    uint32_t shape[3], extent[3];
+    const char *method;    /* "raw", "constant" or the transform's name */
+    const char *quantizer; /* "uniform", "lattice" or "bits" */
+    double step;
+    int levels[3];
+    bool halo[3];
+    int streams;
+    size_t codebook_bytes, exact_bytes;
+} wc_chunk_info;
+
+/* Checks the checksum of a chunk in host memory, and describes it. */
+wc_status wc_inspect(wc_context *context, const void *bytes, size_t size, wc_chunk_info *info);
+
+#endif

@@ -1,0 +1,145 @@
+/* wavecompress: error-bounded compression of scientific fields.
+ *
+ * Make a context, ask for the worst-case size, work on your own buffers, free the context.
+ * A context serves one thread at a time. No function prints, exits or aborts. */
+#ifndef WAVECOMPRESS_H
+#define WAVECOMPRESS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define WC_API __attribute__((visibility("default")))
+#else
+#define WC_API
+#endif
+
+#define WC_VERSION "1.0.0"
+#define WC_MAX_RANK 32
+#define WC_MAX_FILLS 8
+
+typedef enum wc_status {
+    WC_OK = 0,
+    WC_ERROR_ARGUMENT = 1, /* a bad setting, shape or pointer */
+    WC_ERROR_MEMORY = 2,   /* host or device memory ran out */
+    WC_ERROR_CAPACITY = 3, /* the output buffer is too small */
+    WC_ERROR_DAMAGED = 4,  /* the compressed data is truncated or altered */
+    WC_ERROR_VERSION = 5,  /* the data is in a later format */
+    WC_ERROR_LIMIT = 6,    /* a size is past the format's limits */
+    WC_ERROR_DEVICE = 7,   /* there is no GPU, or it failed */
+    WC_ERROR_IO = 8,       /* a file could not be read or written */
+    WC_ERROR_MPI = 9,
+    WC_ERROR_INTERRUPTED = 10
+} wc_status;
+
+/* Values are in the machine's byte order. */
+typedef enum wc_type {
+    WC_FLOAT32 = 0,
+    WC_FLOAT64 = 1,
+    WC_INT8 = 2,
+    WC_UINT8 = 3,
+    WC_INT16 = 4,
+    WC_UINT16 = 5,
+    WC_INT32 = 6,
+    WC_UINT32 = 7
+} wc_type;
+
+typedef enum wc_mode {
+    WC_MODE_LOSSLESS = 0,
+    WC_MODE_ABSOLUTE = 1, /* |error| <= bound */
+    WC_MODE_RELATIVE = 2, /* |error| <= bound * (largest - smallest valid value) */
+    WC_MODE_POINTWISE = 3 /* |error| <= bound * |value| */
+} wc_mode;
+
+/* What to promise about the decoded values. Start from wc_default_settings(). */
+typedef struct wc_settings {
+    size_t struct_size;
+    wc_mode mode;
+    double bound;   /* zero means lossless */
+    int rewritable; /* decode to a fixed lattice, so that compressing decoded values again adds no error */
+    int fill_count;
+    double fills[WC_MAX_FILLS]; /* values that mark missing data; kept exact, like NaN and infinities */
+    uint32_t chunk[3];          /* chunk shape, slowest axis first; all zero chooses one */
+} wc_settings;
+
+typedef enum wc_device {
+    WC_DEVICE_AUTO = 0, /* a GPU if there is one */
+    WC_DEVICE_CPU = 1,
+    WC_DEVICE_CUDA = 2
+} wc_device;
+
+/* The widest instruction set that the CPU path may use. All give the same bytes. */
+typedef enum wc_simd {
+    WC_SIMD_AUTO = 0, /* the best there is, or what WAVECOMPRESS_SIMD names: scalar, avx2 or avx512 */
+    WC_SIMD_SCALAR = 1,
+    WC_SIMD_AVX2 = 2,
+    WC_SIMD_AVX512 = 3
+} wc_simd;
+
+/* Where and how to compute. Start from wc_default_options(). */
+typedef struct wc_options {
+    size_t struct_size;
+    wc_device device;
+    int gpu;           /* CUDA device number, or -1 for the current one */
+    void *cuda_stream; /* a cudaStream_t to work on, or NULL for one of the context's own */
+    int threads;       /* CPU threads, or 0 for OpenMP's default */
+    wc_simd simd;
+} wc_options;
+
+/* A dense array in C order. */
+typedef struct wc_shape {
+    wc_type type;
+    int rank;
+    uint64_t size[WC_MAX_RANK];
+} wc_shape;
+
+/* Holds the device, reusable scratch and the last error. */
+typedef struct wc_context wc_context;
+
+WC_API const char *wc_version(void);
+WC_API const char *wc_status_text(wc_status status);
+WC_API size_t wc_type_size(wc_type type);
+
+/* These fill the first struct_size bytes, so that a program keeps working when the structs grow. */
+WC_API void wc_init_settings(wc_settings *settings, size_t struct_size);
+WC_API void wc_init_options(wc_options *options, size_t struct_size);
+
+/* A bound of 1e-4 of the range. */
+static inline wc_settings wc_default_settings(void) {
+    wc_settings settings;
+    wc_init_settings(&settings, sizeof settings);
+    return settings;
+}
+
+static inline wc_options wc_default_options(void) {
+    wc_options options;
+    wc_init_options(&options, sizeof options);
+    return options;
+}
+
+/* `options` may be NULL. */
+WC_API wc_status wc_context_create(const wc_options *options, wc_context **context);
+WC_API void wc_context_free(wc_context *context);
+
+/* The cause of the context's last failure, as a sentence. */
+WC_API const char *wc_context_error(const wc_context *context);
+
+/* The most bytes that wc_compress() can write, or 0 if the shape or settings are invalid. */
+WC_API size_t wc_compress_bound(const wc_settings *settings, const wc_shape *shape);
+
+/* With a GPU context each buffer may be in host or device memory. The calls return when the work is done. */
+WC_API wc_status wc_compress(wc_context *context, const wc_settings *settings, const wc_shape *shape,
+                             const void *values, void *compressed, size_t capacity, size_t *size);
+WC_API wc_status wc_compressed_shape(wc_context *context, const void *compressed, size_t size,
+                                     wc_shape *shape);
+WC_API wc_status wc_decompress(wc_context *context, const void *compressed, size_t size, void *values,
+                               size_t capacity);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
