@@ -1,10 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
-project(wavecompress VERSION 1.0.0 LANGUAGES C)
+project(wavecompress VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "Error-bounded compression of scientific fields in HDF5")
 
 option(WC_CUDA "Build the CUDA back end if a CUDA compiler is found" ON)
-option(WC_PROGRAM "Build the program and the MPI library" ON)
-option(WC_TESTS "Build the tests" ON)
+option(WC_PROGRAM "Build the program and the libraries; OFF builds the plugin alone" ON)
+option(WC_TESTS "Build the tests and examples" ON)
 option(WC_WERROR "Treat compiler warnings as errors" OFF)
+option(HDF5_PREFER_PARALLEL "Take a parallel HDF5 where there are both kinds" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -21,7 +23,30 @@ if(WC_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Werror>")
 endif()
 
-# Internal headers are included by their path: "codec/engine.h", "io/copy.h", "mpi/pipeline.h".
+# Internal headers are included by their path: "codec/engine.h", "io/filter/parameters.h".
 include_directories(src/include src .)
 
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+
+macro(wc_add_parts)
+  foreach(part ${ARGN})
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+      add_subdirectory(${part})
+    endif()
+  endforeach()
+endmacro()
+
 add_subdirectory(src/codec)
+if(WC_HAVE_CUDA)
+  wc_add_parts(cuda)
+endif()
+add_subdirectory(io/filter)
+
+if(WC_PROGRAM)
+  wc_add_parts(io/field io/file mpi src/cli)
+  if(WC_TESTS)
+    enable_testing()
+    wc_add_parts(tests bench examples)
+  endif()
+endif()

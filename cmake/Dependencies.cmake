@@ -1,0 +1,49 @@
+# Finds what the build needs. The plugin alone needs nothing but a C compiler.
+#
+# Targets: MPI::MPI_C, OpenMP::OpenMP_C, wc_hdf5, PkgConfig::JSON_C, PkgConfig::CMOCKA, CUDA::cudart_static.
+# Variables: WC_HAVE_CUDA, HDF5_IS_PARALLEL.
+
+set(WC_HAVE_CUDA OFF)
+find_package(Threads REQUIRED)
+
+if(NOT WC_PROGRAM)
+  return()
+endif()
+
+if(WC_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      # Machine code for the A100 and H100, and PTX for whatever is newer.
+      set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPU architectures")
+    endif()
+    enable_language(CUDA)
+    find_package(CUDAToolkit REQUIRED)
+    set(CMAKE_CUDA_STANDARD 17)
+    set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+    set(WC_HAVE_CUDA ON)
+  endif()
+endif()
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(MPI REQUIRED COMPONENTS C)
+
+find_package(HDF5 REQUIRED COMPONENTS C)
+if(HDF5_VERSION VERSION_LESS 1.10.5)
+  message(FATAL_ERROR "wavecompress needs HDF5 1.10.5 or later, and found ${HDF5_VERSION}")
+endif()
+add_library(wc_hdf5 INTERFACE)
+target_link_libraries(wc_hdf5 INTERFACE HDF5::HDF5 $<$<BOOL:${HDF5_IS_PARALLEL}>:MPI::MPI_C>)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
+if(WC_TESTS)
+  pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+  if(NOT CMOCKA_FOUND)
+    message(STATUS "No cmocka: the tests and examples are left out")
+    set(WC_TESTS OFF)
+  endif()
+endif()
+
+message(STATUS "wavecompress: CUDA ${WC_HAVE_CUDA}, HDF5 ${HDF5_VERSION}, parallel HDF5 ${HDF5_IS_PARALLEL}")

@@ -1,0 +1,216 @@
+#include "parameters.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MODE = 0,
+    BOUND = 1,
+    SENTINEL_FORM = 3,
+    SENTINEL = 4,
+    DESCRIPTION = 6,
+    SHAPE = 7,
+    FILLS = 10
+};
+enum {
+    SENTINEL_NONE,
+    SENTINEL_DECIMAL,
+    SENTINEL_BINARY
+};
+enum {
+    LAYOUT_VERSION = 1,
+    BIG_ENDIAN_BIT = 1 << 8,
+    MAX_DIGITS = 9
+};
+
+double wc_decimal_value(wc_decimal decimal) {
+    /* strtod rounds correctly, and text with no decimal point reads the same in every locale. */
+    char text[32];
+    snprintf(text, sizeof text, "%" PRIu32 "e%" PRId64, decimal.digits, -(int64_t)decimal.places);
+    return strtod(text, NULL);
+}
+
+static wc_decimal nearest_decimal(double value, int length) {
+    char text[48];
+    snprintf(text, sizeof text, "%.*e", length - 1, value);
+    wc_decimal decimal = {0, 0};
+    const char *at = text;
+    for (; *at && *at != 'e'; at++)
+        if (*at >= '0' && *at <= '9')
+            decimal.digits = decimal.digits * 10 + (uint32_t)(*at - '0');
+    if (*at)
+        decimal.places = length - 1 - (int32_t)strtol(at + 1, NULL, 10);
+    return decimal;
+}
+
+wc_decimal wc_decimal_at_most(double bound) {
+    wc_decimal decimal = {0, 0};
+    for (int length = 1; length <= MAX_DIGITS; length++) {
+        decimal = nearest_decimal(bound, length);
+        if (wc_decimal_value(decimal) == bound)
+            return decimal;
+    }
+    if (wc_decimal_value(decimal) > bound) {
+        if (decimal.digits == 100000000)
+            decimal = (wc_decimal){decimal.digits * 10, decimal.places + 1};
+        decimal.digits--;
+    }
+    return decimal;
+}
+
+static void put_double(unsigned halves[2], double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    halves[0] = (unsigned)(bits >> 32);
+    halves[1] = (unsigned)(bits & UINT32_MAX);
+}
+
+static double get_double(const unsigned halves[2]) {
+    uint64_t bits = (uint64_t)halves[0] << 32 | halves[1];
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+size_t wc_filter_pack(const wc_filter_parameters *parameters, unsigned values[WC_FILTER_MAX_VALUES]) {
+    memset(values, 0, WC_FILTER_MAX_VALUES * sizeof *values);
+    values[MODE] = parameters->mode;
+    values[BOUND] = parameters->bound.digits;
+    values[BOUND + 1] = (unsigned)parameters->bound.places;
+    if (parameters->has_sentinel) {
+        values[SENTINEL_FORM] = SENTINEL_BINARY;
+        put_double(&values[SENTINEL], parameters->sentinel);
+    }
+    if (!parameters->described)
+        return parameters->has_sentinel ? DESCRIPTION : SENTINEL_FORM;
+
+    values[DESCRIPTION] = (unsigned)LAYOUT_VERSION << 24 | (unsigned)parameters->fill_count << 16 |
+                          (parameters->big_endian ? BIG_ENDIAN_BIT : 0) | parameters->type;
+    for (int axis = 0; axis < 3; axis++)
+        values[SHAPE + axis] = parameters->shape[axis];
+    for (int i = 0; i < parameters->fill_count; i++)
+        put_double(&values[FILLS + 2 * i], parameters->fills[i]);
+    return FILLS + 2 * (size_t)parameters->fill_count;
+}
+
+static const char *unpack_bound(const unsigned *values, wc_filter_parameters *parameters) {
+    if (values[MODE] > WC_FILTER_WRITE_ONCE)
+        return "unknown mode: use 0 (lossless), 1 (absolute), 2 (pointwise) or 3 (absolute, write-once)";
+    parameters->mode = (wc_filter_mode)values[MODE];
+    parameters->bound = (wc_decimal){values[BOUND], (int32_t)values[BOUND + 1]};
+    if (parameters->mode == WC_FILTER_LOSSLESS)
+        return NULL;
+
+    double bound = wc_decimal_value(parameters->bound);
+    if (parameters->bound.digits > INT32_MAX)
+        return "the bound is negative: its digits must be from 0 to 2147483647";
+    if (isinf(bound))
+        return "the bound, digits x 10^-places, is too large to be a finite number";
+    if (bound == 0 && parameters->bound.digits != 0)
+        return "the bound, digits x 10^-places, is too small to be a number: use mode 0 for lossless";
+    if (parameters->mode == WC_FILTER_POINTWISE && bound >= 1)
+        return "a pointwise bound is a share of each value, and must be below 1";
+    return NULL;
+}
+
+static const char *unpack_sentinel(const unsigned *values, wc_filter_parameters *parameters) {
+    parameters->has_sentinel = values[SENTINEL_FORM] != SENTINEL_NONE;
+    switch (values[SENTINEL_FORM]) {
+    case SENTINEL_NONE: return NULL;
+    case SENTINEL_BINARY: parameters->sentinel = get_double(&values[SENTINEL]); return NULL;
+    case SENTINEL_DECIMAL: {
+        bool negative = values[SENTINEL] > INT32_MAX;
+        wc_decimal size = {negative ? 0U - values[SENTINEL] : values[SENTINEL],
+                           (int32_t)values[SENTINEL + 1]};
+        parameters->sentinel = negative ? -wc_decimal_value(size) : wc_decimal_value(size);
+        return NULL;
+    }
+    default: return "unknown form of sentinel: use 0 (none), 1 (digits, places) or 2 (halves of a binary64)";
+    }
+}
+
+static const char *unpack_description(const unsigned *values, size_t count,
+                                      wc_filter_parameters *parameters) {
+    unsigned word = values[DESCRIPTION], type = word & 0xff, fill_count = word >> 16 & 0xff;
+    if (word >> 24 > LAYOUT_VERSION)
+        return "the parameters are from a later version of wavecompress";
+    if (word >> 24 != LAYOUT_VERSION || (word & 0xfe00) || type > WC_UINT32 ||
+        fill_count > WC_FILTER_MAX_FILLS || count != FILLS + 2 * fill_count)
+        return "the parameters after the sixth are not those that the filter adds";
+
+    parameters->described = true;
+    parameters->type = (wc_type)type;
+    parameters->big_endian = word & BIG_ENDIAN_BIT;
+    parameters->fill_count = (int)fill_count;
+    for (int axis = 0; axis < 3; axis++)
+        parameters->shape[axis] = values[SHAPE + axis];
+    for (unsigned i = 0; i < fill_count; i++)
+        parameters->fills[i] = get_double(&values[FILLS + 2 * i]);
+    return NULL;
+}
+
+const char *wc_filter_unpack(const unsigned *values, size_t count, wc_filter_parameters *parameters) {
+    *parameters = (wc_filter_parameters){0};
+    if (count != SENTINEL_FORM && count != DESCRIPTION && (count < FILLS || count > WC_FILTER_MAX_VALUES))
+        return "expected the parameters mode, digits, places (1,5,3 is an absolute bound of 0.005), "
+               "and three more for a sentinel";
+    const char *refusal = unpack_bound(values, parameters);
+    if (!refusal && count > SENTINEL_FORM)
+        refusal = unpack_sentinel(values, parameters);
+    if (!refusal && count > DESCRIPTION)
+        refusal = unpack_description(values, count, parameters);
+    return refusal;
+}
+
+/* Axes of length 1 drop out, and those before the last three merge into the slowest. */
+static void fold_shape(int rank, const uint64_t *chunk, uint32_t shape[3]) {
+    shape[0] = shape[1] = shape[2] = 1;
+    int folded = 2;
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        shape[folded] *= (uint32_t)chunk[axis];
+        if (chunk[axis] > 1 && folded > 0)
+            folded--;
+    }
+}
+
+static void add_fill(wc_filter_parameters *parameters, double fill) {
+    for (int i = 0; i < parameters->fill_count; i++)
+        if (parameters->fills[i] == fill)
+            return;
+    if (isfinite(fill) && parameters->fill_count < WC_FILTER_MAX_FILLS)
+        parameters->fills[parameters->fill_count++] = fill;
+}
+
+void wc_filter_describe(wc_filter_parameters *parameters, wc_type type, bool big_endian, int rank,
+                        const uint64_t *chunk, const double *fill) {
+    const wc_filter_parameters earlier = *parameters;
+    parameters->described = true;
+    parameters->type = type;
+    parameters->big_endian = big_endian;
+    fold_shape(rank, chunk, parameters->shape);
+
+    parameters->fill_count = 0;
+    if (fill)
+        add_fill(parameters, *fill);
+    /* nccopy drops a fill value that no attribute names, but the copied values still hold it. */
+    if (earlier.described && earlier.type == type)
+        for (int i = 0; i < earlier.fill_count; i++)
+            add_fill(parameters, earlier.fills[i]);
+}
+
+wc_settings wc_filter_settings(const wc_filter_parameters *parameters) {
+    wc_settings settings = {.struct_size = sizeof settings, .mode = WC_MODE_LOSSLESS};
+    if (parameters->mode != WC_FILTER_LOSSLESS && parameters->bound.digits != 0) {
+        settings.mode = parameters->mode == WC_FILTER_POINTWISE ? WC_MODE_POINTWISE : WC_MODE_ABSOLUTE;
+        settings.bound = wc_decimal_value(parameters->bound);
+        settings.rewritable = parameters->mode != WC_FILTER_WRITE_ONCE;
+    }
+    for (int i = 0; i < parameters->fill_count; i++)
+        settings.fills[settings.fill_count++] = parameters->fills[i];
+    if (parameters->has_sentinel && isfinite(parameters->sentinel))
+        settings.fills[settings.fill_count++] = parameters->sentinel;
+    return settings;
+}

@@ -1,0 +1,72 @@
+/* The filter's parameters, HDF5's cd_values. Nothing here calls HDF5.
+ *
+ *   0       mode
+ *   1, 2    the bound: digits, places
+ *   3       the sentinel's form: 0 none, 1 decimal, 2 binary
+ *   4, 5    the sentinel: signed digits and places, or the high and low half of a binary64
+ *   6       bits 24-31 layout version, 16-23 number of fills, 8 big-endian, 0-7 wc_type
+ *   7-9     the chunk's shape, folded to three axes
+ *   10-15   up to three fills, each the high and low half of a binary64
+ *
+ * Callers give the first three or six. The rest is added when the dataset is created. */
+#ifndef WC_FILTER_PARAMETERS_H
+#define WC_FILTER_PARAMETERS_H
+
+#include "wavecompress.h"
+
+#include <stdbool.h>
+
+#define WC_FILTER_ID 40097
+#define WC_FILTER_MAX_VALUES 16
+#define WC_FILTER_MAX_FILLS 3
+
+typedef enum wc_filter_mode {
+    WC_FILTER_LOSSLESS = 0,
+    WC_FILTER_ABSOLUTE = 1,
+    WC_FILTER_POINTWISE = 2,
+    WC_FILTER_WRITE_ONCE = 3
+} wc_filter_mode;
+
+/* digits x 10^-places */
+typedef struct wc_decimal {
+    uint32_t digits;
+    int32_t places;
+} wc_decimal;
+
+/* The nearest double. */
+double wc_decimal_value(wc_decimal decimal);
+
+/* The shortest decimal whose value is `bound`, else the largest of nine digits below it. `bound` is finite
+ * and not negative. The lattice of later writes follows from this decimal, so whoever writes rewritable
+ * chunks past the filter must encode them with its value, not with `bound`. */
+wc_decimal wc_decimal_at_most(double bound);
+
+typedef struct wc_filter_parameters {
+    wc_filter_mode mode;
+    wc_decimal bound;
+    bool has_sentinel;
+    double sentinel;
+
+    bool described; /* whether the dataset's part, below, is there */
+    wc_type type;
+    bool big_endian;
+    uint32_t shape[3];
+    int fill_count;
+    double fills[WC_FILTER_MAX_FILLS]; /* the HDF5 fill value, then those of datasets this was copied from */
+} wc_filter_parameters;
+
+/* Returns the number of values written. */
+size_t wc_filter_pack(const wc_filter_parameters *parameters, unsigned values[WC_FILTER_MAX_VALUES]);
+
+/* Returns NULL, or why the values are refused. */
+const char *wc_filter_unpack(const unsigned *values, size_t count, wc_filter_parameters *parameters);
+
+/* Fills in the dataset's part, for a chunk of at most WC_MAX_CHUNK_POINTS. `fill` is the HDF5 fill value, or
+ * NULL if none was set. Fills that an earlier description of the same type held stay, as room allows. */
+void wc_filter_describe(wc_filter_parameters *parameters, wc_type type, bool big_endian, int rank,
+                        const uint64_t *chunk, const double *fill);
+
+/* What the filter encodes with. */
+wc_settings wc_filter_settings(const wc_filter_parameters *parameters);
+
+#endif
