@@ -3,6 +3,7 @@
 import os
 
 import pytest
+
 from support import PLUGIN_DIR
 
 # HDF5 reads this once, when h5py or netCDF4 is first imported.
