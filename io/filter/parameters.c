@@ -105,12 +105,11 @@ static const char *unpack_bound(const unsigned *values, wc_filter_parameters *pa
         return NULL;
 
     double bound = wc_decimal_value(parameters->bound);
-    if (parameters->bound.digits > INT32_MAX)
-        return "the bound is negative: its digits must be from 0 to 2147483647";
+    /* The parameters are unsigned, so a typed -5 arrives as a number just below 2^32. */
+    if (parameters->bound.digits > UINT32_MAX - 1000000)
+        return "the bound is negative: its digits must be zero or more";
     if (isinf(bound))
         return "the bound, digits x 10^-places, is too large to be a finite number";
-    if (bound == 0 && parameters->bound.digits != 0)
-        return "the bound, digits x 10^-places, is too small to be a number: use mode 0 for lossless";
     if (parameters->mode == WC_FILTER_POINTWISE && bound >= 1)
         return "a pointwise bound is a share of each value, and must be below 1";
     return NULL;
@@ -165,8 +164,7 @@ const char *wc_filter_unpack(const unsigned *values, size_t count, wc_filter_par
     return refusal;
 }
 
-/* Axes of length 1 drop out, and those before the last three merge into the slowest. */
-static void fold_shape(int rank, const uint64_t *chunk, uint32_t shape[3]) {
+void wc_filter_fold_shape(int rank, const uint64_t *chunk, uint32_t shape[3]) {
     shape[0] = shape[1] = shape[2] = 1;
     int folded = 2;
     for (int axis = rank - 1; axis >= 0; axis--) {
@@ -190,7 +188,7 @@ void wc_filter_describe(wc_filter_parameters *parameters, wc_type type, bool big
     parameters->described = true;
     parameters->type = type;
     parameters->big_endian = big_endian;
-    fold_shape(rank, chunk, parameters->shape);
+    wc_filter_fold_shape(rank, chunk, parameters->shape);
 
     parameters->fill_count = 0;
     if (fill)
@@ -203,9 +201,10 @@ void wc_filter_describe(wc_filter_parameters *parameters, wc_type type, bool big
 
 wc_settings wc_filter_settings(const wc_filter_parameters *parameters) {
     wc_settings settings = {.struct_size = sizeof settings, .mode = WC_MODE_LOSSLESS};
-    if (parameters->mode != WC_FILTER_LOSSLESS && parameters->bound.digits != 0) {
+    double bound = wc_decimal_value(parameters->bound);
+    if (parameters->mode != WC_FILTER_LOSSLESS && bound > 0) {
         settings.mode = parameters->mode == WC_FILTER_POINTWISE ? WC_MODE_POINTWISE : WC_MODE_ABSOLUTE;
-        settings.bound = wc_decimal_value(parameters->bound);
+        settings.bound = bound;
         settings.rewritable = parameters->mode != WC_FILTER_WRITE_ONCE;
     }
     for (int i = 0; i < parameters->fill_count; i++)

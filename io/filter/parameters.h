@@ -61,6 +61,9 @@ size_t wc_filter_pack(const wc_filter_parameters *parameters, unsigned values[WC
 /* Returns NULL, or why the values are refused. */
 const char *wc_filter_unpack(const unsigned *values, size_t count, wc_filter_parameters *parameters);
 
+/* Axes of length 1 drop out, and those before the last three merge into the slowest. */
+void wc_filter_fold_shape(int rank, const uint64_t *chunk, uint32_t shape[3]);
+
 /* Fills in the dataset's part, for a chunk of at most WC_MAX_CHUNK_POINTS. `fill` is the HDF5 fill value, or
  * NULL if none was set. Fills that an earlier description of the same type held stay, as room allows. */
 void wc_filter_describe(wc_filter_parameters *parameters, wc_type type, bool big_endian, int rank,

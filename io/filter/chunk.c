@@ -1,0 +1,150 @@
+/* One chunk on its way to or from the file. */
+#include "codec/engine.h"
+#include "filter.h"
+
+#include <fenv.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct bytes {
+    void *data;
+    size_t size;
+} bytes;
+
+bool wc_refuse(wc_cause *cause, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause->text, sizeof cause->text, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static bool is_foreign(const wc_filter_parameters *dataset) {
+    return dataset->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+#define SWAP_EACH(bits)                                                                                      \
+    for (size_t at = 0; at < count * ((bits) / 8); at += (bits) / 8) {                                       \
+        uint##bits##_t value;                                                                                \
+        memcpy(&value, (const char *)from + at, sizeof value);                                               \
+        value = __builtin_bswap##bits(value);                                                                \
+        memcpy((char *)to + at, &value, sizeof value);                                                       \
+    }
+
+void wc_filter_reorder(const wc_filter_parameters *dataset, void *to, const void *from, size_t count) {
+    size_t value_size = wc_type_size(dataset->type);
+    switch (is_foreign(dataset) ? value_size : 1) {
+    case 2: SWAP_EACH(16) break;
+    case 4: SWAP_EACH(32) break;
+    case 8: SWAP_EACH(64) break;
+    default:
+        if (to != from)
+            memcpy(to, from, count * value_size);
+    }
+}
+
+/* Zero if the shape is past the format's limit. */
+static size_t points_of(const uint32_t shape[3]) {
+    uint64_t plane = (uint64_t)shape[1] * shape[2];
+    return plane > WC_MAX_CHUNK_POINTS || plane * shape[0] > WC_MAX_CHUNK_POINTS ? 0 : plane * shape[0];
+}
+
+static bool encode(wc_context *context, const wc_filter_parameters *dataset, bytes in, bytes *out,
+                   wc_cause *cause) {
+    size_t points = points_of(dataset->shape), expected = points * wc_type_size(dataset->type);
+    if (points == 0 || in.size != expected)
+        return wc_refuse(cause, "a chunk has %zu bytes, but the filter's parameters describe one of %zu",
+                         in.size, expected);
+
+    size_t capacity = wc_chunk_bound(dataset->type, points);
+    void *swapped = is_foreign(dataset) ? malloc(in.size) : NULL;
+    out->data = malloc(capacity);
+    if (!out->data || (is_foreign(dataset) && !swapped)) {
+        free(swapped);
+        return wc_refuse(cause, "out of memory for a chunk of %zu bytes", in.size);
+    }
+    if (swapped)
+        wc_filter_reorder(dataset, swapped, in.data, points);
+
+    wc_settings settings = wc_filter_settings(dataset);
+    wc_status status = wc_encode_alone(context, &settings, dataset->type, dataset->shape,
+                                       swapped ? swapped : in.data, out->data, capacity, &out->size);
+    free(swapped);
+    return status == WC_OK || wc_refuse(cause, "%s", wc_context_error(context));
+}
+
+/* A stored chunk may place axes of length 1 anywhere among its three. */
+static bool same_layout(const uint32_t stored[3], const uint32_t expected[3]) {
+    const uint64_t axes[3] = {stored[0], stored[1], stored[2]};
+    uint32_t folded[3];
+    wc_filter_fold_shape(3, axes, folded);
+    return memcmp(folded, expected, sizeof folded) == 0;
+}
+
+static bool decode(wc_context *context, const wc_filter_parameters *dataset, bytes in, bytes *out,
+                   wc_cause *cause) {
+    wc_chunk_info info;
+    if (wc_inspect(context, in.data, in.size, &info) != WC_OK)
+        return wc_refuse(cause, "%s", wc_context_error(context));
+    /* HDF5 trusts the length that a filter returns, and would read past a short chunk. */
+    size_t points = points_of(info.shape);
+    if (points == 0 || info.type != dataset->type || !same_layout(info.shape, dataset->shape))
+        return wc_refuse(cause, "the chunk is of another type or shape than this dataset's chunks");
+
+    out->size = points * wc_type_size(info.type);
+    out->data = malloc(out->size);
+    if (!out->data)
+        return wc_refuse(cause, "out of memory for a chunk of %zu bytes", out->size);
+
+    wc_stored chunk = {.bytes = in.data,
+                       .size = in.size,
+                       .view = {.data = out->data,
+                                .extent = {info.shape[0], info.shape[1], info.shape[2]},
+                                .plane_stride = (size_t)info.shape[1] * info.shape[2],
+                                .row_stride = info.shape[2]}};
+    if (wc_decode(context, info.type, info.shape, 0, &chunk, 1) != WC_OK)
+        return wc_refuse(cause, "%s", wc_context_error(context));
+    wc_filter_reorder(dataset, out->data, out->data, points);
+    return true;
+}
+
+static bool convert(unsigned flags, size_t count, const unsigned *values, bytes in, bytes *out,
+                    wc_cause *cause) {
+    wc_filter_parameters dataset;
+    const char *refusal = wc_filter_unpack(values, count, &dataset);
+    if (refusal)
+        return wc_refuse(cause, "%s", refusal);
+    if (!dataset.described)
+        return wc_refuse(cause, "the filter did not see this dataset being created: its type is of variable "
+                                "length, or the plugin was missing then");
+
+    wc_context *context;
+    wc_status status = wc_context_create_serial(WC_SIMD_AUTO, &context);
+    if (status != WC_OK)
+        return wc_refuse(cause, "cannot start the codec: %s", wc_status_text(status));
+    bool done = flags & WC_H5Z_FLAG_REVERSE ? decode(context, &dataset, in, out, cause)
+                                            : encode(context, &dataset, in, out, cause);
+    wc_context_free(context);
+    return done;
+}
+
+size_t wc_filter_apply(unsigned flags, size_t count, const unsigned *values, size_t size, size_t *capacity,
+                       void **buffer, wc_cause *cause) {
+    fenv_t host_modes;
+    fegetenv(&host_modes);
+    fesetenv(FE_DFL_ENV);
+    bytes out = {NULL, 0};
+    bool done = convert(flags, count, values, (bytes){*buffer, size}, &out, cause);
+    fesetenv(&host_modes);
+
+    if (!done) {
+        free(out.data);
+        return 0;
+    }
+    free(*buffer);
+    *buffer = out.data;
+    *capacity = out.size;
+    return out.size;
+}

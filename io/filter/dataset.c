@@ -1,0 +1,178 @@
+/* A dataset being created: whether the filter can serve it, and what its chunks will hold. */
+#include "codec/grid.h"
+#include "filter.h"
+
+#include <fenv.h>
+
+typedef struct pipeline_entry {
+    int id;
+    unsigned flags;
+    size_t count;
+    unsigned values[WC_FILTER_MAX_VALUES];
+    char name[64];
+} pipeline_entry;
+
+static pipeline_entry read_entry(const wc_host *host, wc_hid dcpl, int index) {
+    pipeline_entry entry = {.count = WC_FILTER_MAX_VALUES};
+    entry.id = host->H5Pget_filter2(dcpl, (unsigned)index, &entry.flags, &entry.count, entry.values,
+                                    sizeof entry.name - 1, entry.name, NULL);
+    return entry;
+}
+
+/* Filters known to return any string of bytes unchanged. Others would take ours for the dataset's values. */
+static bool takes_any_bytes(int id) {
+    enum {
+        DEFLATE = 1,
+        SHUFFLE = 2,
+        FLETCHER32 = 3,
+        BZIP2 = 307,
+        LZF = 32000,
+        LZ4 = 32004,
+        ZSTD = 32015
+    };
+    return id == DEFLATE || id == SHUFFLE || id == FLETCHER32 || id == BZIP2 || id == LZF || id == LZ4 ||
+           id == ZSTD;
+}
+
+static bool check_pipeline(const wc_host *host, wc_hid dcpl, pipeline_entry *ours, wc_cause *cause) {
+    int count = host->H5Pget_nfilters(dcpl);
+    *ours = read_entry(host, dcpl, 0);
+    if (ours->id < 0)
+        return wc_refuse(cause, "cannot read the dataset's filters");
+    if (ours->id != WC_FILTER_ID)
+        return wc_refuse(cause,
+                         "it must be the first filter, but %s (filter %d) is ahead of it and would "
+                         "scramble the values; leave that one out",
+                         ours->name, ours->id);
+    for (int index = 1; index < count; index++) {
+        pipeline_entry next = read_entry(host, dcpl, index);
+        if (next.id == WC_FILTER_ID)
+            return wc_refuse(cause, "the filter is set twice on this dataset");
+        if (!takes_any_bytes(next.id))
+            return wc_refuse(cause,
+                             "%s (filter %d) follows it and could alter the compressed bytes; "
+                             "leave that one out",
+                             next.name, next.id);
+    }
+    return true;
+}
+
+static bool is_ieee(const wc_host *host, wc_hid type, size_t bits) {
+    size_t sign_at, exponent_at, exponent_bits, mantissa_at, mantissa_bits;
+    if (host->H5Tget_fields(type, &sign_at, &exponent_at, &exponent_bits, &mantissa_at, &mantissa_bits) < 0)
+        return false;
+    return sign_at == bits - 1 && exponent_bits == (bits == 32 ? 8 : 11) && exponent_at == mantissa_bits &&
+           mantissa_at == 0 && mantissa_bits == bits - 1 - exponent_bits &&
+           host->H5Tget_ebias(type) == (bits == 32 ? 127 : 1023);
+}
+
+#define TYPES_TAKEN "it takes float32, float64, and integers of 8, 16 and 32 bits"
+
+static bool identify_type(const wc_host *host, wc_hid type, wc_type *found, bool *big_endian,
+                          wc_cause *cause) {
+    int kind = host->H5Tget_class(type);
+    if (kind != WC_H5T_FLOAT && kind != WC_H5T_INTEGER)
+        return wc_refuse(cause, "the dataset's type is not a plain number; " TYPES_TAKEN);
+
+    bool is_float = kind == WC_H5T_FLOAT;
+    size_t bits = 8 * host->H5Tget_size(type);
+    if (is_float ? bits != 32 && bits != 64 : bits != 8 && bits != 16 && bits != 32)
+        return wc_refuse(cause, "the dataset's type is a %zu-bit %s; " TYPES_TAKEN, bits,
+                         is_float ? "float" : "integer");
+
+    int order = host->H5Tget_order(type);
+    if ((order != WC_H5T_ORDER_LE && order != WC_H5T_ORDER_BE) || host->H5Tget_precision(type) != bits ||
+        (is_float && !is_ieee(host, type, bits)))
+        return wc_refuse(cause, "the dataset's type has a custom bit layout; " TYPES_TAKEN);
+
+    *big_endian = order == WC_H5T_ORDER_BE;
+    if (is_float)
+        *found = bits == 32 ? WC_FLOAT32 : WC_FLOAT64;
+    else if (host->H5Tget_sign(type) == WC_H5T_SGN_2)
+        *found = bits == 8 ? WC_INT8 : bits == 16 ? WC_INT16 : WC_INT32;
+    else
+        *found = bits == 8 ? WC_UINT8 : bits == 16 ? WC_UINT16 : WC_UINT32;
+    return true;
+}
+
+static bool read_chunk_shape(const wc_host *host, wc_hid dcpl, int *rank, uint64_t chunk[WC_MAX_RANK],
+                             wc_cause *cause) {
+    *rank = host->H5Pget_chunk(dcpl, WC_MAX_RANK, chunk);
+    if (*rank < 1 || *rank > WC_MAX_RANK)
+        return wc_refuse(cause, "the dataset must be chunked");
+    uint64_t points = 1;
+    for (int axis = 0; axis < *rank; axis++) {
+        if (chunk[axis] == 0 || chunk[axis] > WC_MAX_CHUNK_POINTS / points)
+            return wc_refuse(cause, "a chunk may hold at most 2^30 values; choose smaller chunks");
+        points *= chunk[axis];
+    }
+    return true;
+}
+
+/* The value is asked for in the dataset's own type, as the native types are globals of the host's. */
+static bool read_fill(const wc_host *host, wc_hid dcpl, wc_hid type, const wc_filter_parameters *dataset,
+                      double *fill) {
+    union {
+        float f32;
+        double f64;
+        int8_t i8;
+        uint8_t u8;
+        int16_t i16;
+        uint16_t u16;
+        int32_t i32;
+        uint32_t u32;
+    } value;
+    if (host->H5Pget_fill_value(dcpl, type, &value) < 0)
+        return false;
+    wc_filter_reorder(dataset, &value, &value, 1);
+    switch (dataset->type) {
+    case WC_FLOAT32: *fill = value.f32; break;
+    case WC_FLOAT64: *fill = value.f64; break;
+    case WC_INT8: *fill = value.i8; break;
+    case WC_UINT8: *fill = value.u8; break;
+    case WC_INT16: *fill = value.i16; break;
+    case WC_UINT16: *fill = value.u16; break;
+    case WC_INT32: *fill = value.i32; break;
+    case WC_UINT32: *fill = value.u32; break;
+    }
+    return true;
+}
+
+static bool describe(const wc_host *host, wc_hid dcpl, wc_hid type, wc_cause *cause) {
+    pipeline_entry entry;
+    if (!check_pipeline(host, dcpl, &entry, cause))
+        return false;
+    wc_filter_parameters parameters;
+    const char *refusal = wc_filter_unpack(entry.values, entry.count, &parameters);
+    if (refusal)
+        return wc_refuse(cause, "%s", refusal);
+
+    wc_filter_parameters dataset = {0};
+    int rank;
+    uint64_t chunk[WC_MAX_RANK];
+    if (!identify_type(host, type, &dataset.type, &dataset.big_endian, cause) ||
+        !read_chunk_shape(host, dcpl, &rank, chunk, cause))
+        return false;
+
+    int fill_status;
+    double fill = 0;
+    if (host->H5Pfill_value_defined(dcpl, &fill_status) < 0)
+        return wc_refuse(cause, "cannot tell whether the dataset has a fill value");
+    bool has_fill = fill_status == WC_H5D_FILL_VALUE_USER_DEFINED;
+    if (has_fill && !read_fill(host, dcpl, type, &dataset, &fill))
+        return wc_refuse(cause, "the fill value does not convert to the dataset's type");
+
+    wc_filter_describe(&parameters, dataset.type, dataset.big_endian, rank, chunk, has_fill ? &fill : NULL);
+    size_t count = wc_filter_pack(&parameters, entry.values);
+    return host->H5Pmodify_filter(dcpl, WC_FILTER_ID, entry.flags, count, entry.values) >= 0 ||
+           wc_refuse(cause, "cannot record the filter's parameters");
+}
+
+bool wc_filter_set_local(const wc_host *host, wc_hid dcpl, wc_hid type, wc_cause *cause) {
+    fenv_t host_modes;
+    fegetenv(&host_modes);
+    fesetenv(FE_DFL_ENV);
+    bool accepted = describe(host, dcpl, type, cause);
+    fesetenv(&host_modes);
+    return accepted;
+}

@@ -1,0 +1,31 @@
+/* The filter's two callbacks, apart from how they find HDF5 and report to it. They keep no state, and work
+ * the same whatever floating-point modes and traps the host has set. */
+#ifndef WC_FILTER_FILTER_H
+#define WC_FILTER_FILTER_H
+
+#include "host.h"
+#include "parameters.h"
+
+#define WC_FILTER_NAME "wavecompress"
+
+/* Why a callback failed, for HDF5's error stack. */
+typedef struct wc_cause {
+    char text[400];
+} wc_cause;
+
+/* Fills in the cause, and returns false. */
+bool wc_refuse(wc_cause *cause, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Checks a new dataset, and adds its description to the parameters in `dcpl`. Every refusal is made here,
+ * since HDF5 ignores one from can_apply when the filter is optional, as h5py and netCDF make it. */
+bool wc_filter_set_local(const wc_host *host, wc_hid dcpl, wc_hid type, wc_cause *cause);
+
+/* Replaces `*buffer` by its encoded or decoded form and returns that size. On failure it returns zero and
+ * leaves the buffer as it was, for HDF5 stores it so if the filter is optional. */
+size_t wc_filter_apply(unsigned flags, size_t count, const unsigned *values, size_t size, size_t *capacity,
+                       void **buffer, wc_cause *cause);
+
+/* Converts between the dataset's byte order and the machine's. `to` may be `from`. */
+void wc_filter_reorder(const wc_filter_parameters *dataset, void *to, const void *from, size_t count);
+
+#endif

@@ -1,0 +1,151 @@
+/* The calls of wavecompress_hdf5.h, and the filter for programs that link it. */
+#include "filter.h"
+#include "wavecompress_hdf5.h"
+
+#include <fenv.h>
+#include <math.h>
+
+#define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours " differs from " #theirs)
+SAME(sizeof(wc_hid), sizeof(hid_t));
+SAME(sizeof(uint64_t), sizeof(hsize_t));
+SAME(WC_H5T_INTEGER, H5T_INTEGER);
+SAME(WC_H5T_FLOAT, H5T_FLOAT);
+SAME(WC_H5T_ORDER_LE, H5T_ORDER_LE);
+SAME(WC_H5T_ORDER_BE, H5T_ORDER_BE);
+SAME(WC_H5T_SGN_2, H5T_SGN_2);
+SAME(WC_H5D_FILL_VALUE_USER_DEFINED, H5D_FILL_VALUE_USER_DEFINED);
+SAME(WC_H5Z_FLAG_REVERSE, H5Z_FLAG_REVERSE);
+SAME(WC_H5Z_CLASS_VERSION, H5Z_CLASS_T_VERS);
+SAME(WC_H5PL_TYPE_FILTER, H5PL_TYPE_FILTER);
+SAME(WC_H5E_DEFAULT, H5E_DEFAULT);
+SAME(WC_FILTER_ID, H5Z_FILTER_WAVECOMPRESS);
+SAME(WC_FILTER_LOSSLESS, H5Z_WAVECOMPRESS_LOSSLESS);
+SAME(WC_FILTER_ABSOLUTE, H5Z_WAVECOMPRESS_ABSOLUTE);
+SAME(WC_FILTER_POINTWISE, H5Z_WAVECOMPRESS_POINTWISE);
+SAME(WC_FILTER_WRITE_ONCE, H5Z_WAVECOMPRESS_WRITE_ONCE);
+
+static herr_t report(const char *function, hid_t minor, const char *cause) {
+    H5Epush2(H5E_DEFAULT, "helpers.c", function, __LINE__, H5E_ERR_CLS, H5E_PLINE, minor,
+             WC_FILTER_NAME ": %s", cause);
+    return -1;
+}
+
+static herr_t set_local(hid_t dcpl, hid_t type, hid_t space) {
+    (void)space;
+    wc_host host;
+#define BIND(name) host.name = (__typeof__(host.name))(void (*)(void))(name);
+    WC_HOST_FUNCTIONS(BIND)
+#undef BIND
+    wc_cause cause;
+    return wc_filter_set_local(&host, dcpl, type, &cause) ? 0 : report(__func__, H5E_BADVALUE, cause.text);
+}
+
+static size_t filter(unsigned flags, size_t count, const unsigned *values, size_t size, size_t *capacity,
+                     void **buffer) {
+    wc_cause cause;
+    size_t result = wc_filter_apply(flags, count, values, size, capacity, buffer, &cause);
+    if (result == 0)
+        report(__func__, H5E_CANTFILTER, cause.text);
+    return result;
+}
+
+herr_t H5Zregister_wavecompress(void) {
+    static const H5Z_class2_t wavecompress = {.version = H5Z_CLASS_T_VERS,
+                                              .id = WC_FILTER_ID,
+                                              .encoder_present = 1,
+                                              .decoder_present = 1,
+                                              .name = WC_FILTER_NAME,
+                                              .set_local = set_local,
+                                              .filter = filter};
+    return H5Zregister(&wavecompress);
+}
+
+/* The filter's entry in a property list. */
+typedef struct setting {
+    bool present;
+    unsigned flags;
+    wc_filter_parameters parameters;
+} setting;
+
+/* These return NULL, or the cause of their failure. */
+
+static const char *read_setting(hid_t dcpl, setting *current) {
+    *current = (setting){.flags = H5Z_FLAG_MANDATORY};
+    int filters = H5Pisa_class(dcpl, H5P_DATASET_CREATE) > 0 ? H5Pget_nfilters(dcpl) : -1;
+    if (filters < 0)
+        return "not a dataset creation property list";
+    for (int index = 0; index < filters; index++) {
+        unsigned flags, values[WC_FILTER_MAX_VALUES];
+        size_t count = WC_FILTER_MAX_VALUES;
+        if (H5Pget_filter2(dcpl, (unsigned)index, &flags, &count, values, 0, NULL, NULL) == WC_FILTER_ID) {
+            current->present = true;
+            current->flags = flags;
+            return wc_filter_unpack(values, count, &current->parameters);
+        }
+    }
+    return NULL;
+}
+
+static const char *write_setting(hid_t dcpl, const setting *wanted) {
+    unsigned values[WC_FILTER_MAX_VALUES];
+    size_t count = wc_filter_pack(&wanted->parameters, values);
+    wc_filter_parameters checked;
+    const char *refusal = wc_filter_unpack(values, count, &checked);
+    if (refusal)
+        return refusal;
+    if (H5Zregister_wavecompress() < 0 || (wanted->present ? H5Pmodify_filter : H5Pset_filter)(
+                                              dcpl, WC_FILTER_ID, wanted->flags, count, values) < 0)
+        return "cannot put the filter on the property list";
+    return NULL;
+}
+
+static const char *set_bound(hid_t dcpl, H5Z_wavecompress_mode_t mode, double bound) {
+    if (mode == H5Z_WAVECOMPRESS_LOSSLESS)
+        bound = 0;
+    if (!isfinite(bound) || bound < 0)
+        return "the bound must be a finite number, zero or more";
+    setting wanted;
+    const char *refusal = read_setting(dcpl, &wanted);
+    if (refusal)
+        return refusal;
+    wanted.parameters.mode = (wc_filter_mode)mode;
+    wanted.parameters.bound = wc_decimal_at_most(bound);
+    return write_setting(dcpl, &wanted);
+}
+
+static const char *require_setting(hid_t dcpl, setting *current) {
+    const char *refusal = read_setting(dcpl, current);
+    return refusal || current->present ? refusal : "the property list does not have the filter";
+}
+
+herr_t H5Pset_wavecompress(hid_t dcpl, H5Z_wavecompress_mode_t mode, double bound) {
+    fenv_t host_modes;
+    fegetenv(&host_modes);
+    fesetenv(FE_DFL_ENV);
+    const char *refusal = set_bound(dcpl, mode, bound);
+    fesetenv(&host_modes);
+    return refusal ? report(__func__, H5E_BADVALUE, refusal) : 0;
+}
+
+herr_t H5Pset_wavecompress_sentinel(hid_t dcpl, double sentinel) {
+    setting wanted;
+    const char *refusal = require_setting(dcpl, &wanted);
+    if (!refusal) {
+        wanted.parameters.has_sentinel = true;
+        wanted.parameters.sentinel = sentinel;
+        refusal = write_setting(dcpl, &wanted);
+    }
+    return refusal ? report(__func__, H5E_BADVALUE, refusal) : 0;
+}
+
+herr_t H5Pget_wavecompress(hid_t dcpl, H5Z_wavecompress_mode_t *mode, double *bound) {
+    setting current;
+    const char *refusal = require_setting(dcpl, &current);
+    if (refusal)
+        return report(__func__, H5E_BADVALUE, refusal);
+    if (mode)
+        *mode = (H5Z_wavecompress_mode_t)current.parameters.mode;
+    if (bound)
+        *bound = wc_filter_settings(&current.parameters).bound;
+    return 0;
+}

@@ -1,0 +1,113 @@
+/* The plugin's entry points. A process may hold several HDF5 libraries, such as h5py's and netCDF4's, so each
+ * callback looks up the one that called it. */
+#define _GNU_SOURCE
+#include "filter.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+/* H5Z_class2_t */
+typedef struct filter_class {
+    int version;
+    int id;
+    unsigned encoder_present, decoder_present;
+    const char *name;
+    int (*can_apply)(wc_hid dcpl, wc_hid type, wc_hid space);
+    int (*set_local)(wc_hid dcpl, wc_hid type, wc_hid space);
+    size_t (*filter)(unsigned flags, size_t count, const unsigned *values, size_t size, size_t *capacity,
+                     void **buffer);
+} filter_class;
+
+/* The library or program that holds the address, if it exports HDF5's functions as its own. */
+static void *open_host(const void *caller) {
+    Dl_info origin, found;
+    if (!dladdr(caller, &origin))
+        return NULL;
+    void *library = dlopen(origin.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        library = dlopen(NULL, RTLD_LAZY);
+    if (!library)
+        return NULL;
+    /* Another HDF5 in the process would take the caller's identifiers for its own. */
+    void *function = dlsym(library, "H5Pmodify_filter");
+    if (function && dladdr(function, &found) && found.dli_fbase == origin.dli_fbase)
+        return library;
+    dlclose(library);
+    return NULL;
+}
+
+static bool find_function(void *library, const char *name, void *pointer) {
+    void *address = dlsym(library, name);
+    memcpy(pointer, (const void *)&address, sizeof address);
+    return address != NULL;
+}
+
+static bool find_functions(void *library, wc_host *host) {
+    bool found = true;
+#define FIND(name) found = find_function(library, #name, (void *)&host->name) && found;
+    WC_HOST_FUNCTIONS(FIND)
+#undef FIND
+    return found;
+}
+
+static wc_hid find_identifier(void *library, const char *name) {
+    const wc_hid *variable = dlsym(library, name);
+    /* If the program names the variable too, the linker has moved it there and left the library's unset. */
+    if (variable && *variable < 0)
+        variable = dlsym(RTLD_DEFAULT, name);
+    return variable ? *variable : -1;
+}
+
+static void report(const void *caller, const char *callback, const char *minor, const wc_cause *cause) {
+    void *library = open_host(caller);
+    if (!library)
+        return;
+    int (*push)(wc_hid stack, const char *file, const char *function, unsigned line, wc_hid error_class,
+                wc_hid major, wc_hid minor, const char *format, ...);
+    if (find_function(library, "H5Epush2", (void *)&push))
+        push(WC_H5E_DEFAULT, "plugin.c", callback, __LINE__, find_identifier(library, "H5E_ERR_CLS_g"),
+             find_identifier(library, "H5E_PLINE_g"), find_identifier(library, minor), WC_FILTER_NAME ": %s",
+             cause->text);
+    dlclose(library);
+}
+
+static int set_local(wc_hid dcpl, wc_hid type, wc_hid space) {
+    (void)space;
+    const void *caller = __builtin_return_address(0);
+    void *library = open_host(caller);
+    if (!library)
+        return -1;
+    wc_host host;
+    wc_cause cause;
+    bool accepted = find_functions(library, &host)
+                        ? wc_filter_set_local(&host, dcpl, type, &cause)
+                        : wc_refuse(&cause, "this HDF5 lacks a function that it needs");
+    dlclose(library);
+    if (!accepted)
+        report(caller, __func__, "H5E_BADVALUE_g", &cause);
+    return accepted ? 0 : -1;
+}
+
+static size_t filter(unsigned flags, size_t count, const unsigned *values, size_t size, size_t *capacity,
+                     void **buffer) {
+    wc_cause cause;
+    size_t result = wc_filter_apply(flags, count, values, size, capacity, buffer, &cause);
+    if (result == 0)
+        report(__builtin_return_address(0), __func__, "H5E_CANTFILTER_g", &cause);
+    return result;
+}
+
+WC_API int H5PLget_plugin_type(void) {
+    return WC_H5PL_TYPE_FILTER;
+}
+
+WC_API const void *H5PLget_plugin_info(void) {
+    static const filter_class wavecompress = {.version = WC_H5Z_CLASS_VERSION,
+                                              .id = WC_FILTER_ID,
+                                              .encoder_present = 1,
+                                              .decoder_present = 1,
+                                              .name = WC_FILTER_NAME,
+                                              .set_local = set_local,
+                                              .filter = filter};
+    return &wavecompress;
+}
