@@ -8,6 +8,7 @@
 #define WC_PIPELINE_H
 
 #include "codec/engine.h"
+#include "io/field/error.h"
 
 #include <hdf5.h>
 #include <mpi.h>
@@ -99,6 +100,7 @@ typedef struct wc_output wc_output;
 
 typedef struct wc_output_options {
     bool force;      /* replace a file of that name */
+    bool resume;     /* keep the chunks that an interrupted compression to this path finished, if any */
     bool raw;        /* a bare array, for wc_job_decompress() with one task */
     bool big_endian; /* of a raw file */
     hid_t creation;  /* rank 0's file creation properties, or H5P_DEFAULT */
@@ -116,7 +118,8 @@ hid_t wc_output_file(const wc_output *output);
 wc_status wc_output_user_block(wc_output *output, const void *bytes, size_t size);
 
 /* Collective, and frees `output`. If `status`, which must be agreed, is WC_OK: closes the file and whatever
- * is still open in it, syncs it and gives it its name. Otherwise removes it and returns `status`. */
+ * is still open in it, syncs it and gives it its name. Otherwise removes it and returns `status`; but an
+ * interrupted compression leaves it, under its temporary name and with its journal, to be resumed. */
 wc_status wc_output_finish(wc_output *output, wc_status status);
 
 /* ---- Work on datasets ---- */
@@ -143,18 +146,24 @@ typedef struct wc_layout {
 typedef struct wc_result {
     wc_mode mode; /* compress: what was promised in the end; never relative */
     double bound;
+    int fill_count; /* compress: the fills in the end, after any review */
+    double fills[WC_MAX_FILLS];
     wc_range range;   /* compress: of the input */
     double max_error; /* compress: absolute, measured */
     uint64_t exact;   /* compress: values stored exactly */
     uint64_t raw_bytes, stored_bytes;
     uint64_t chunks;  /* encoded or decoded */
+    uint64_t resumed; /* chunks taken over from an interrupted run, and not counted above */
     uint64_t damaged; /* chunks that could not be decoded */
 } wc_result;
 
-/* Hooks run on rank 0 only. Those that can fail describe why in `cause`, of WC_CAUSE_SIZE bytes. */
-#define WC_CAUSE_SIZE 1024
+/* Hooks other than `review` run on rank 0 only. Those that can fail describe why in `cause`, of WC_CAUSE_SIZE
+ * bytes. */
 typedef struct wc_hooks {
     void *user;
+    /* Sees the range before it fixes a relative bound; may be NULL. Adds fills to `settings` and returns true
+     * to have the range found again. Runs on all ranks that work on the task, which must decide alike. */
+    bool (*review)(void *user, size_t task, const wc_range *range, wc_settings *settings);
     /* Creates the dataset of a task, once its bound is known; not called for raw output. Tasks come in no
      * fixed order, so where links keep their creation order, create it anonymous and link it afterwards.
      * Compress: the input's type and fill value, the layout's chunks, and our filter alone.
@@ -198,5 +207,17 @@ typedef struct wc_comparison {
 wc_status wc_job_verify(wc_job *job, const wc_input *original, const wc_input *compressed,
                         const wc_task *tasks, size_t count, const wc_hooks *hooks,
                         wc_comparison *comparisons);
+
+#define WC_MAX_BINS 256
+
+/* Valid points in equal bins: original values from low to high, and errors from -max_error to max_error. */
+typedef struct wc_histograms {
+    uint64_t values[WC_MAX_BINS], errors[WC_MAX_BINS];
+} wc_histograms;
+
+/* Collective. A second pass over both files, with the limits that wc_job_verify() found. */
+wc_status wc_job_histograms(wc_job *job, const wc_input *original, const wc_input *compressed,
+                            const wc_task *tasks, size_t count, const wc_hooks *hooks,
+                            const wc_comparison *comparisons, int bins, wc_histograms *histograms);
 
 #endif

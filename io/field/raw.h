@@ -1,0 +1,25 @@
+/* Positioned reads and writes of plain files. Each call returns zero or an errno value. */
+#ifndef WC_FIELD_RAW_H
+#define WC_FIELD_RAW_H
+
+#include "box.h"
+
+/* Reading past the end of the file is ENODATA. */
+int wc_read_at(int file, void *bytes, size_t size, uint64_t address);
+int wc_write_at(int file, const void *bytes, size_t size, uint64_t address);
+
+/* An array in C order, somewhere in a file. */
+typedef struct wc_raw_array {
+    int file;
+    uint64_t address;
+    wc_shape shape;
+    bool swapped; /* whether its byte order is not the machine's */
+} wc_raw_array;
+
+/* Strides count values. */
+int wc_raw_read(const wc_raw_array *array, const wc_box *box, void *values, const size_t *stride);
+
+/* `values` is dense, and is left in the file's byte order. */
+int wc_raw_write(const wc_raw_array *array, const wc_box *box, void *values);
+
+#endif

@@ -1,0 +1,182 @@
+#include "source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CACHE_SLOTS = 521,
+    CACHE_BYTES = 16 << 20,
+    SHORTEST_READ = 64 << 10 /* HDF5's sieve buffer, and about what a system call is worth */
+};
+
+bool wc_source_file_open(wc_source_file *file, const char *path, bool raw, bool big_endian, wc_error *error) {
+    *file = (wc_source_file){.path = path, .hdf5 = H5I_INVALID_HID, .raw = -1, .big_endian = big_endian};
+    if (raw) {
+        file->raw = open(path, O_RDONLY | O_CLOEXEC);
+        return file->raw >= 0 || wc_error_system(error, errno, "cannot open %s", path);
+    }
+    if (access(path, R_OK) != 0)
+        return wc_error_system(error, errno, "cannot open %s", path);
+    file->hdf5 = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    return file->hdf5 >= 0 || wc_error_hdf5(error, "cannot open %s", path);
+}
+
+void wc_source_file_close(wc_source_file *file) {
+    if (file->raw >= 0)
+        close(file->raw);
+    if (file->hdf5 >= 0)
+        H5Fclose(file->hdf5);
+    file->raw = -1;
+    file->hdf5 = H5I_INVALID_HID;
+}
+
+static bool open_raw(wc_source *source, const wc_shape *shape, wc_error *error) {
+    const wc_source_file *file = source->file;
+    source->dataset.shape = *shape;
+    source->dataset.swapped = file->big_endian != wc_host_is_big_endian();
+    struct stat status;
+    if (fstat(file->raw, &status) != 0)
+        return wc_error_system(error, errno, "cannot read %s", file->path);
+    uint64_t size = wc_shape_points(shape) * wc_type_size(shape->type);
+    return (uint64_t)status.st_size == size ||
+           wc_error_set(error, WC_ERROR_ARGUMENT,
+                        "%s holds %" PRIu64 " bytes, but that shape and type take %" PRIu64, file->path,
+                        (uint64_t)status.st_size, size);
+}
+
+static size_t chunk_bytes(const wc_dataset *dataset) {
+    size_t size = dataset->chunked ? wc_type_size(dataset->shape.type) : 0;
+    for (int a = 0; a < dataset->shape.rank; a++)
+        size *= dataset->chunk[a];
+    return size;
+}
+
+static bool open_dataset(wc_source *source, size_t cache, wc_error *error) {
+    const char *name = source->dataset.name;
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, CACHE_SLOTS, cache, 1.0);
+    hid_t id = source->dataset.id = H5Dopen2(source->file->hdf5, name, access);
+    if (id < 0)
+        wc_error_hdf5(error, "cannot open %s in %s", name, source->file->path);
+    H5Pclose(access);
+    return id >= 0 && wc_dataset_describe(&source->dataset, id, name, error);
+}
+
+static bool same_shape(const wc_shape *a, const wc_shape *b) {
+    return a->type == b->type && a->rank == b->rank &&
+           memcmp(a->size, b->size, (size_t)a->rank * sizeof *a->size) == 0;
+}
+
+bool wc_source_open(wc_source *source, const wc_source_file *file, const char *name, const wc_shape *shape,
+                    wc_error *error) {
+    *source = (wc_source){.file = file, .dataset = {.id = H5I_INVALID_HID, .name = name}};
+    if (file->raw >= 0)
+        return open_raw(source, shape, error);
+    if (!open_dataset(source, CACHE_BYTES, error))
+        return false;
+    if (shape && !same_shape(shape, &source->dataset.shape))
+        return wc_error_set(error, WC_ERROR_ARGUMENT, "%s in %s has another shape or type than expected",
+                            name, file->path);
+    size_t chunk = chunk_bytes(&source->dataset);
+    if (source->dataset.filters == 0 || chunk <= CACHE_BYTES)
+        return true;
+    /* A filtered chunk is unpacked whole anyway; keeping it saves doing so again for the next block. */
+    H5Dclose(source->dataset.id);
+    return open_dataset(source, chunk, error);
+}
+
+void wc_source_close(wc_source *source) {
+    if (source->file && source->dataset.id >= 0)
+        H5Dclose(source->dataset.id);
+    free(source->bounce);
+    *source = (wc_source){0};
+}
+
+void wc_source_granule(const wc_source *source, const wc_grid *grid, uint64_t granule[WC_BLOCK_RANK]) {
+    const wc_dataset *dataset = &source->dataset;
+    uint64_t unit[WC_MAX_RANK];
+    uint64_t room = SHORTEST_READ / wc_type_size(grid->type);
+    for (int a = dataset->shape.rank - 1; a >= 0; a--) {
+        uint64_t size = wc_most(dataset->shape.size[a], 1);
+        unit[a] = wc_least(size, dataset->chunked ? dataset->chunk[a] : wc_most(room, 1));
+        room /= size;
+    }
+    int axis[WC_BLOCK_RANK] = {wc_batch_axis(grid, &dataset->shape), grid->axis[0], grid->axis[1],
+                               grid->axis[2]};
+    for (int a = 0; a < WC_BLOCK_RANK; a++)
+        granule[a] = axis[a] < 0 ? 1 : unit[axis[a]];
+}
+
+/* Whether the file interleaves batch entries that a block keeps apart. */
+static bool is_interleaved(const wc_grid *grid, const wc_shape *shape) {
+    int batch = wc_batch_axis(grid, shape);
+    for (int a = 0; a < 3; a++)
+        if (grid->axis[a] >= 0 && grid->axis[a] < batch)
+            return true;
+    return false;
+}
+
+size_t wc_source_overhead(const wc_source *source, const wc_grid *grid, size_t block_size) {
+    /* The cached chunk, and the next one both packed and unpacked. */
+    size_t size = source->dataset.filters ? 3 * chunk_bytes(&source->dataset) : 0;
+    size = size > (size_t)3 * CACHE_BYTES ? size : 0;
+    return size + (is_interleaved(grid, &source->dataset.shape) ? block_size : 0);
+}
+
+static bool read_box(wc_source *source, const wc_box *box, void *values, const size_t *stride,
+                     wc_error *error) {
+    const wc_dataset *dataset = &source->dataset;
+    source->bytes_read += wc_box_points(box) * wc_type_size(dataset->shape.type);
+    if (source->file->raw < 0)
+        return wc_dataset_read(dataset, box, values, stride, error);
+    wc_raw_array array = {.file = source->file->raw, .shape = dataset->shape, .swapped = dataset->swapped};
+    int failure = wc_raw_read(&array, box, values, stride);
+    return !failure || wc_error_system(error, failure, "cannot read %s", source->file->path);
+}
+
+static bool read_interleaved(wc_source *source, const wc_box *box, void *values, const size_t *stride,
+                             wc_error *error) {
+    size_t value_size = wc_type_size(source->dataset.shape.type);
+    size_t size = wc_box_points(box) * value_size;
+    if (size > source->bounce_size) {
+        free(source->bounce);
+        source->bounce = malloc(size);
+        source->bounce_size = source->bounce ? size : 0;
+        if (!source->bounce)
+            return wc_error_memory(error, size);
+    }
+    size_t dense[WC_MAX_RANK];
+    wc_dense_strides(box->count, box->rank, dense);
+    if (!read_box(source, box, source->bounce, dense, error))
+        return false;
+    wc_copy_strided(values, stride, source->bounce, dense, box->count, box->rank, value_size);
+    return true;
+}
+
+bool wc_source_read(wc_source *source, const wc_grid *grid, const wc_block *block, wc_error *error) {
+    const wc_shape *shape = &source->dataset.shape;
+    bool ok = true;
+    for (uint64_t entry = 0; ok && wc_block_points(block) && entry < block->extent[0];) {
+        wc_box box;
+        size_t stride[WC_MAX_RANK];
+        uint64_t run = wc_block_run(block, entry, grid, shape, &box, stride);
+        void *values = wc_block_view(block, entry).data;
+        ok = run > 1 && is_interleaved(grid, shape) ? read_interleaved(source, &box, values, stride, error)
+                                                    : read_box(source, &box, values, stride, error);
+        entry += run;
+    }
+    return ok;
+}
+
+bool wc_source_is_unwritten(const wc_source *source, const wc_grid *grid, const wc_place *place) {
+    wc_block block = wc_block_of_place(place, false);
+    wc_box box;
+    size_t stride[WC_MAX_RANK];
+    wc_block_run(&block, 0, grid, &source->dataset.shape, &box, stride);
+    return wc_dataset_is_unwritten(&source->dataset, &box);
+}

@@ -1,0 +1,25 @@
+/* How much of a field a rank may hold at once. */
+#ifndef WC_BUDGET_H
+#define WC_BUDGET_H
+
+#include "job.h"
+#include "tiling.h"
+
+/* Bytes, besides the codec's scratch. */
+typedef struct wc_demand {
+    size_t host_fixed;
+    size_t host_per_chunk;
+    size_t device_per_chunk; /* ignored on the CPU */
+} wc_demand;
+
+/* The bytes of one chunk's values with its halo. */
+size_t wc_chunk_size(const wc_grid *grid);
+
+/* Collective. Sets the request's limits to what every rank can afford, but to one chunk at least. */
+bool wc_budget_tiles(wc_job *job, wc_team *team, const wc_grid *grid, const wc_demand *demand,
+                     wc_tiling_request *request);
+
+/* The work memory that is left beside tiles of so many chunks. */
+size_t wc_budget_spare(const wc_job *job, const wc_grid *grid, const wc_demand *demand, uint64_t chunks);
+
+#endif

@@ -1,0 +1,50 @@
+#include "damage.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool wc_damage_is_tolerated(const wc_damage_list *list) {
+    return list->hooks && list->hooks->damaged;
+}
+
+static bool fail_with(const wc_damage *damage, wc_status status, const char *name, int rank,
+                      wc_error *error) {
+    char place[WC_CAUSE_SIZE / 4] = "";
+    for (int a = 0; a < rank; a++) {
+        size_t used = strlen(place);
+        (void)snprintf(place + used, sizeof place - used, "%s%" PRIu64, a ? ", " : "", damage->origin[a]);
+    }
+    return wc_error_set(error, status, "cannot decode the chunk at (%s) of %s: %s", place, name,
+                        damage->cause);
+}
+
+bool wc_damage_note(wc_damage_list *list, const wc_damage *damage, wc_status status, const char *name,
+                    int rank, wc_error *error) {
+    if (!wc_damage_is_tolerated(list))
+        return fail_with(damage, status, name, rank, error);
+    if (list->count == list->room) {
+        size_t room = 2 * list->room + 16;
+        wc_damage *items = realloc(list->items, room * sizeof *items);
+        if (!items)
+            return wc_error_memory(error, room * sizeof *items);
+        list->items = items;
+        list->room = room;
+    }
+    list->items[list->count++] = *damage;
+    return true;
+}
+
+void wc_damage_report(wc_damage_list *list) {
+    if (!wc_damage_is_tolerated(list) || !wc_team_any(&list->job->all, list->count > 0))
+        return;
+    wc_gathered all;
+    if (wc_team_gather(&list->job->all, list->items, list->count, sizeof *list->items, &all)) {
+        const wc_damage *items = all.items;
+        for (size_t k = 0; k < all.total; k++)
+            list->hooks->damaged(list->hooks->user, items[k].task, items[k].origin, items[k].cause);
+    }
+    wc_gathered_free(&all);
+    list->count = 0;
+}

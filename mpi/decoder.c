@@ -1,0 +1,240 @@
+/* The decoder's work on the calling thread: planning, reading and accounting. */
+#include "decoder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static size_t chunk_bound(const wc_decoder *decoder) {
+    return wc_chunk_bound(decoder->grid.type, wc_grid_chunk_points(&decoder->stored_grid));
+}
+
+static size_t full_chunk_size(const wc_decoder *decoder) {
+    return wc_grid_chunk_points(&decoder->stored_grid) * wc_type_size(decoder->grid.type);
+}
+
+/* Whether every 2^K-th point of each chunk, counted from its origin, includes all that the slice wants. */
+static bool can_coarsen(const wc_decoder *decoder, int coarsen) {
+    const wc_grid *grid = &decoder->stored_grid;
+    uint64_t step = UINT64_C(1) << coarsen;
+    for (int a = 0; a < 3; a++) {
+        int axis = grid->axis[a];
+        if (axis < 0 || grid->chunk[a] == 1)
+            continue;
+        if (decoder->slice.step[axis] % step != 0 || decoder->slice.box.start[axis] % step != 0 ||
+            (grid->chunks[a] > 1 && grid->chunk[a] % step != 0))
+            return false;
+    }
+    return true;
+}
+
+static void coarsen_field(wc_decoder *decoder) {
+    while ((UINT64_C(2) << decoder->coarsen) <= decoder->slice.step[0] &&
+           can_coarsen(decoder, decoder->coarsen + 1))
+        decoder->coarsen++;
+    uint64_t step = UINT64_C(1) << decoder->coarsen;
+    wc_grid *grid = &decoder->grid;
+    for (int a = 0; a < 3; a++) {
+        int axis = grid->axis[a];
+        if (axis < 0 || grid->chunk[a] == 1)
+            continue;
+        decoder->shape.size[axis] = grid->size[a] = wc_divide_up(grid->size[a], step);
+        grid->chunk[a] = (uint32_t)wc_divide_up(grid->chunk[a], step);
+        decoder->slice.box.start[axis] /= step;
+        decoder->slice.step[axis] /= step;
+    }
+}
+
+bool wc_decoder_prepare(wc_decoder *decoder, const wc_slice *slice) {
+    wc_dataset *dataset = &decoder->source->dataset;
+    if (!dataset->chunked ||
+        wc_grid_from_chunk(&decoder->stored_grid, &dataset->shape, dataset->chunk) != WC_OK) {
+        dataset->ours = false;
+        wc_status status = wc_grid_init(&decoder->stored_grid, &dataset->shape, NULL);
+        if (status != WC_OK)
+            return wc_error_set(&decoder->team->error, status, "%s is too large", dataset->name);
+    }
+    decoder->grid = decoder->stored_grid;
+    decoder->shape = dataset->shape;
+    decoder->slice = *slice;
+    if (dataset->ours)
+        coarsen_field(decoder);
+    return true;
+}
+
+static void allocate(wc_decoder *decoder) {
+    wc_job *job = decoder->job;
+    wc_error *error = &decoder->team->error;
+    size_t most = decoder->tiling.tile_chunks;
+    size_t size = wc_tile_size(decoder->tiling.tile, &decoder->grid);
+    for (int slot = 0; slot < (int)wc_least(decoder->tiling.rounds, 2); slot++) {
+        wc_decoded_tile *tile = &decoder->tiles[slot];
+        tile->chunks = wc_error_calloc(error, most, sizeof *tile->chunks);
+        tile->values = wc_job_buffer(job, WC_BUFFER_VALUES + slot, size, error);
+        if (decoder->source->dataset.ours)
+            tile->coded = wc_job_buffer(job, WC_BUFFER_CODED + slot, most * chunk_bound(decoder), error);
+    }
+    decoder->batch = wc_error_calloc(error, most, sizeof *decoder->batch);
+    if (decoder->coarsen)
+        decoder->full_chunk = wc_error_calloc(error, 1, full_chunk_size(decoder));
+}
+
+bool wc_decoder_plan(wc_decoder *decoder, const wc_demand *extra, const uint64_t *granule) {
+    const wc_grid *grid = &decoder->grid;
+    bool ours = decoder->source->dataset.ours;
+    size_t values = wc_chunk_size(grid);
+    size_t coded = ours ? chunk_bound(decoder) : 0;
+    size_t fixed = wc_source_overhead(decoder->source, grid, 0);
+    size_t reading = wc_source_overhead(decoder->source, grid, values) - fixed;
+    wc_demand demand = {extra->host_fixed + (ours ? 0 : fixed),
+                        extra->host_per_chunk + 2 * values + 2 * coded + (ours ? 0 : reading),
+                        values + coded};
+
+    wc_tiling_request request = {.region = wc_slice_tile(&decoder->slice, grid, &decoder->shape),
+                                 .ranks = decoder->team->size,
+                                 .granule = {1, 1, 1, 1}};
+    if (!ours)
+        wc_source_granule(decoder->source, grid, request.granule);
+    for (int a = 0; granule && a < WC_BLOCK_RANK; a++)
+        request.granule[a] = wc_most(request.granule[a], granule[a]);
+    if (!wc_budget_tiles(decoder->job, decoder->team, &decoder->stored_grid, &demand, &request))
+        return false;
+    decoder->tiling = wc_tiling_choose(grid, &request);
+    allocate(decoder);
+    return wc_team_agree(decoder->team);
+}
+
+static void stored_origin(const wc_decoder *decoder, const wc_place *place, uint64_t *origin) {
+    wc_grid_coordinates(&decoder->stored_grid, &decoder->source->dataset.shape, place->batch, place->origin,
+                        origin);
+}
+
+static bool is_wanted(const wc_decoder *decoder, const wc_block *block) {
+    wc_box box;
+    size_t stride[WC_MAX_RANK];
+    wc_block_run(block, 0, &decoder->grid, &decoder->shape, &box, stride);
+    box = wc_slice_clip(&decoder->slice, &box);
+    return wc_box_points(&box) > 0;
+}
+
+static void settle(wc_decoded_chunk *chunk, wc_chunk_state state, const wc_error *error) {
+    chunk->state = error->status == WC_OK ? state : WC_CHUNK_DAMAGED;
+    chunk->status = error->status;
+    (void)snprintf(chunk->cause, sizeof chunk->cause, "%.*s", (int)sizeof chunk->cause - 1, error->cause);
+}
+
+static void read_through_hdf5(wc_decoder *decoder, wc_decoded_chunk *chunk, const wc_place *place) {
+    wc_error error = {0};
+    wc_block full = chunk->block;
+    if (decoder->coarsen) {
+        full = wc_block_of_place(place, false);
+        wc_block_attach(&full, decoder->full_chunk, chunk->block.value_size);
+    }
+    if (wc_source_read(decoder->source, &decoder->stored_grid, &full, &error) && decoder->coarsen) {
+        for (int a = 1; a < WC_BLOCK_RANK; a++)
+            full.stride[a] <<= decoder->coarsen;
+        wc_copy_strided(chunk->block.data, chunk->block.stride, full.data, full.stride, chunk->block.extent,
+                        WC_BLOCK_RANK, full.value_size);
+    }
+    settle(chunk, WC_CHUNK_READ, &error);
+}
+
+static void read_stored(wc_decoder *decoder, wc_decoded_tile *tile, wc_decoded_chunk *chunk,
+                        const wc_place *place) {
+    const wc_dataset *dataset = &decoder->source->dataset;
+    uint64_t origin[WC_MAX_RANK];
+    stored_origin(decoder, place, origin);
+    uint64_t size = wc_dataset_chunk_size(dataset, origin);
+    chunk->state = WC_CHUNK_UNWRITTEN;
+    if (size == 0)
+        return;
+    wc_error error = {0};
+    bool filtered = false;
+    if (size <= chunk_bound(decoder) &&
+        wc_dataset_read_chunk(dataset, origin, tile->coded + tile->coded_size, size, &filtered, &error) &&
+        filtered) {
+        chunk->state = WC_CHUNK_CODED;
+        chunk->offset = tile->coded_size;
+        chunk->size = size;
+        tile->coded_size += size;
+        decoder->source->bytes_read += size;
+    } else {
+        read_through_hdf5(decoder, chunk, place);
+    }
+}
+
+void wc_decoder_load(wc_decoder *decoder, uint64_t round) {
+    double start = wc_clock();
+    wc_decoded_tile *tile = &decoder->tiles[round % 2];
+    tile->tile = wc_tiling_tile(&decoder->tiling, round, decoder->team->rank);
+    tile->count = wc_tile_chunks(&tile->tile);
+    tile->coded_size = 0;
+    tile->block = wc_tile_block(&tile->tile, &decoder->grid, false);
+    wc_block_attach(&tile->block, tile->values, wc_type_size(decoder->grid.type));
+
+    /* If reading all at once fails, reading chunk by chunk finds where. */
+    bool ours = decoder->source->dataset.ours;
+    wc_error ignored = {0};
+    bool all_read = !ours && wc_source_read(decoder->source, &decoder->grid, &tile->block, &ignored);
+    for (size_t k = 0; k < tile->count; k++) {
+        wc_decoded_chunk *chunk = &tile->chunks[k];
+        wc_place place = wc_tile_place(&tile->tile, &decoder->grid, k);
+        wc_block own = wc_block_of_place(&place, false);
+        *chunk = (wc_decoded_chunk){.block = wc_block_overlap(&tile->block, &own)};
+        place = wc_tile_place(&tile->tile, &decoder->stored_grid, k);
+        if (!is_wanted(decoder, &own))
+            chunk->state = WC_CHUNK_UNWANTED;
+        else if (all_read)
+            chunk->state = WC_CHUNK_READ;
+        else if (ours)
+            read_stored(decoder, tile, chunk, &place);
+        else
+            read_through_hdf5(decoder, chunk, &place);
+    }
+    wc_job_charge(decoder->job, WC_STAGE_READ, start);
+}
+
+bool wc_decoder_account(wc_decoder *decoder, uint64_t round) {
+    const wc_decoded_tile *tile = &decoder->tiles[round % 2];
+    const wc_dataset *dataset = &decoder->source->dataset;
+    wc_team *team = decoder->team;
+    decoder->result.stored_bytes += tile->coded_size;
+    for (size_t k = 0; k < tile->count; k++) {
+        const wc_decoded_chunk *chunk = &tile->chunks[k];
+        decoder->result.chunks += chunk->state == WC_CHUNK_READ || chunk->state == WC_CHUNK_CODED;
+        if (chunk->state != WC_CHUNK_DAMAGED)
+            continue;
+        decoder->result.damaged++;
+        wc_damage damage = {.task = decoder->task};
+        wc_place place = wc_tile_place(&tile->tile, &decoder->stored_grid, k);
+        stored_origin(decoder, &place, damage.origin);
+        memcpy(damage.cause, chunk->cause, sizeof damage.cause);
+        wc_damage_note(decoder->damage, &damage, chunk->status, dataset->name, dataset->shape.rank,
+                       &team->error);
+    }
+    if (team == &decoder->job->all)
+        wc_damage_report(decoder->damage);
+    return wc_team_agree(team);
+}
+
+bool wc_decoder_total(wc_decoder *decoder, wc_result *result) {
+    uint64_t sums[] = {decoder->result.stored_bytes, decoder->result.chunks, decoder->result.damaged};
+    if (!wc_team_reduce(decoder->team, sums, 3, MPI_UINT64_T, MPI_SUM))
+        return false;
+    const wc_dataset *dataset = &decoder->source->dataset;
+    *result = (wc_result){.range = wc_range_empty(),
+                          .raw_bytes = wc_box_points(&decoder->slice.box) * wc_type_size(decoder->grid.type),
+                          .stored_bytes = sums[0],
+                          .chunks = sums[1],
+                          .damaged = sums[2]};
+    if (!dataset->ours)
+        result->stored_bytes = dataset->id < 0 ? result->raw_bytes : H5Dget_storage_size(dataset->id);
+    return true;
+}
+
+void wc_decoder_free(wc_decoder *decoder) {
+    free(decoder->tiles[0].chunks);
+    free(decoder->tiles[1].chunks);
+    free(decoder->batch);
+    free(decoder->full_chunk);
+}

@@ -1,0 +1,150 @@
+#include "delivery.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool same_sizes(const uint64_t *a, const uint64_t *b, int rank) {
+    return memcmp(a, b, (size_t)rank * sizeof *a) == 0;
+}
+
+static bool has_chunks_of(const wc_dataset *dataset, const wc_layout *layout) {
+    return dataset->chunked && same_sizes(dataset->chunk, layout->chunk, layout->shape.rank);
+}
+
+static bool fits(const wc_delivery *delivery, const wc_dataset *dataset, const wc_layout *layout) {
+    const wc_shape *shape = &layout->shape;
+    return dataset->shape.type == shape->type && dataset->shape.rank == shape->rank &&
+           same_sizes(dataset->shape.size, shape->size, shape->rank) &&
+           (!delivery->encoded || (dataset->ours && has_chunks_of(dataset, layout)));
+}
+
+static bool hook_succeeded(wc_error *error, wc_status status, const char *cause) {
+    return status == WC_OK || wc_error_set(error, status, "%s", cause[0] ? cause : wc_status_text(status));
+}
+
+static bool create_target(wc_delivery *delivery, size_t task, const wc_layout *layout) {
+    wc_error *error = &delivery->job->all.error;
+    const wc_hooks *hooks = delivery->hooks;
+    const char *name = delivery->tasks[task].name;
+    char cause[WC_CAUSE_SIZE] = "";
+    hid_t id = H5I_INVALID_HID;
+    if (!hook_succeeded(error, hooks->create(hooks->user, task, layout, &id, cause), cause))
+        return false;
+    wc_target *target = &delivery->writer.targets[delivery->writer.target_count++];
+    target->task = task;
+    return wc_dataset_describe(&target->dataset, id, name, error) &&
+           (fits(delivery, &target->dataset, layout) ||
+            wc_error_set(error, WC_ERROR_ARGUMENT, "the dataset made for %s does not have its layout", name));
+}
+
+static bool make_room_for_targets(wc_delivery *delivery, size_t count) {
+    delivery->writer.store = &delivery->output->store;
+    delivery->writer.targets = wc_error_calloc(&delivery->job->all.error, count, sizeof(wc_target));
+    return delivery->writer.targets != NULL;
+}
+
+/* Hands the targets back with their outcomes, or closes them if there are none. */
+static void release_targets(wc_delivery *delivery, const wc_outcome *outcomes) {
+    wc_team *team = &delivery->job->all;
+    const wc_hooks *hooks = delivery->hooks;
+    wc_writer *writer = &delivery->writer;
+    for (size_t k = 0; k < writer->target_count; k++) {
+        const wc_target *target = &writer->targets[k];
+        char cause[WC_CAUSE_SIZE] = "";
+        if (outcomes && hooks->complete && wc_team_is_well(team))
+            hook_succeeded(
+                &team->error,
+                hooks->complete(hooks->user, target->task, target->dataset.id, &outcomes[k].result, cause),
+                cause);
+        else if (H5Dclose(target->dataset.id) < 0)
+            wc_error_hdf5(&team->error, "cannot complete %s", target->dataset.name);
+    }
+    free(writer->targets);
+    *writer = (wc_writer){0};
+    delivery->route = (wc_route){0};
+}
+
+static void find_route(wc_delivery *delivery, size_t task, const wc_layout *layout) {
+    wc_route *route = &delivery->route;
+    route->array.shape = layout->shape;
+    if (delivery->output->options.raw) {
+        route->plain_array = true;
+        route->array.swapped = delivery->output->options.big_endian != wc_host_is_big_endian();
+    } else if (create_target(delivery, task, layout)) {
+        const wc_dataset *dataset = &delivery->writer.targets[0].dataset;
+        route->plain_chunks = dataset->filters == 0 && has_chunks_of(dataset, layout);
+        route->plain_array = wc_dataset_locate(dataset, &route->array.address);
+        route->array.swapped = dataset->swapped;
+    }
+}
+
+bool wc_delivery_begin(wc_delivery *delivery, wc_team *team, size_t task, const wc_layout *layout) {
+    if (team != &delivery->job->all)
+        return wc_team_agree(team);
+    if (make_room_for_targets(delivery, 1) && team->rank == 0 && wc_team_is_well(team))
+        find_route(delivery, task, layout);
+    if (!wc_team_broadcast(team, &delivery->route, sizeof delivery->route))
+        return false;
+    delivery->route.array.file = delivery->output->store.descriptor;
+    delivery->writer.array = delivery->route.plain_array ? &delivery->route.array : NULL;
+    return true;
+}
+
+/* Returns the memory, perhaps moved, with room for `needed` items; or NULL, leaving it as it was. */
+static void *grown(void *memory, size_t *room, size_t needed, size_t size, wc_error *error) {
+    if (needed <= *room)
+        return memory;
+    size_t larger = wc_most(needed, *room + *room / 2);
+    void *moved = realloc(memory, larger * size);
+    if (moved)
+        *room = larger;
+    else
+        wc_error_memory(error, larger * size);
+    return moved;
+}
+
+static bool hold(wc_delivery *delivery, const wc_parcel *parcel, wc_error *error) {
+    wc_parcel *held = &delivery->held;
+    wc_piece *pieces =
+        grown(held->pieces, &delivery->held_pieces, held->count + parcel->count, sizeof *pieces, error);
+    if (!pieces)
+        return false;
+    held->pieces = pieces;
+    char *bytes = grown(held->bytes, &delivery->held_bytes, held->size + parcel->size, 1, error);
+    if (!bytes)
+        return false;
+    held->bytes = bytes;
+    memcpy(pieces + held->count, parcel->pieces, parcel->count * sizeof *pieces);
+    memcpy(bytes + held->size, parcel->bytes, parcel->size);
+    held->count += parcel->count;
+    held->size += parcel->size;
+    return true;
+}
+
+bool wc_delivery_send(wc_delivery *delivery, wc_team *team, const wc_parcel *parcel) {
+    if (team == &delivery->job->all)
+        return wc_writer_write(&delivery->writer, parcel);
+    return parcel->count == 0 || hold(delivery, parcel, &team->error);
+}
+
+void wc_delivery_conclude(wc_delivery *delivery, const size_t *tasks, const wc_outcome *outcomes,
+                          size_t count, bool shared) {
+    wc_team *team = &delivery->job->all;
+    if (!shared) {
+        make_room_for_targets(delivery, count);
+        for (size_t k = 0; k < count && team->rank == 0 && wc_team_is_well(team); k++)
+            create_target(delivery, tasks[k], &outcomes[k].layout);
+        wc_writer_write(&delivery->writer, &delivery->held);
+        delivery->held.count = delivery->held.size = 0;
+        wc_team_agree(team);
+    }
+    release_targets(delivery, outcomes);
+    for (size_t k = 0; k < count; k++)
+        delivery->results[tasks[k]] = outcomes[k].result;
+}
+
+void wc_delivery_free(wc_delivery *delivery) {
+    release_targets(delivery, NULL);
+    free(delivery->held.pieces);
+    free(delivery->held.bytes);
+}

@@ -1,0 +1,49 @@
+/* Compresses one field over a team: finds the range, fits one codebook, and encodes round by round. */
+#ifndef WC_ENCODER_H
+#define WC_ENCODER_H
+
+#include "feed.h"
+#include "job.h"
+#include "parcel.h"
+
+/* Sums over chunks. */
+typedef struct wc_tally {
+    wc_range range;
+    double max_error;
+    uint64_t points, exact, stored_bytes, chunks, resumed;
+} wc_tally;
+
+typedef struct wc_encoder {
+    wc_job *job;
+    wc_team *team;
+    size_t task;
+    const wc_shape *shape;
+    const wc_grid *grid;
+    const wc_feed *feed;
+    const void *padding;   /* one value, in the field's type */
+    const wc_hooks *hooks; /* for its review; or NULL */
+    /* Collective. Takes each round's chunks. */
+    void (*send)(void *user, const wc_parcel *parcel);
+    void *user;
+
+    wc_settings settings;  /* accepted; fitting makes a relative bound absolute */
+    wc_codebook *codebook; /* the caller's to free() */
+    wc_tally tally;        /* start it with wc_tally_empty() */
+    bool surveyed;
+} wc_encoder;
+
+wc_tally wc_tally_empty(void);
+void wc_tally_add(wc_tally *tally, const wc_piece *piece, const wc_grid *grid);
+
+/* A grid for the field, with chunks as `chunk` gives them along every axis, else as the settings ask. */
+bool wc_encoder_grid(wc_grid *grid, const wc_shape *shape, const wc_settings *settings, const uint64_t *chunk,
+                     const char *name, wc_error *error);
+
+/* The chunk shape along every axis of the field. */
+void wc_grid_chunk_shape(const wc_grid *grid, int rank, uint64_t *chunk);
+
+/* Both are collective. The result is the whole field's. */
+bool wc_encoder_fit(wc_encoder *encoder);
+bool wc_encoder_run(wc_encoder *encoder, wc_result *result);
+
+#endif

@@ -1,0 +1,172 @@
+#include "job.h"
+
+#include "placement.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+static void join(wc_job *job, MPI_Comm comm, const volatile sig_atomic_t *stop) {
+    job->self = (wc_team){.comm = MPI_COMM_SELF, .size = 1, .stop = stop};
+    job->all = (wc_team){.comm = MPI_COMM_NULL, .stop = stop};
+    job->all.failed = !wc_team_check(&job->all, MPI_Comm_dup(comm, &job->all.comm));
+    MPI_Comm_rank(comm, &job->all.rank);
+    MPI_Comm_size(comm, &job->all.size);
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
+    job->threaded = level >= MPI_THREAD_FUNNELED;
+}
+
+wc_status wc_job_create_on(MPI_Comm comm, const wc_job_options *options, const wc_options *compute,
+                           wc_job **job) {
+    wc_job *made = calloc(1, sizeof *made);
+    int missing = !made;
+    if (MPI_Allreduce(MPI_IN_PLACE, &missing, 1, MPI_INT, MPI_MAX, comm) != MPI_SUCCESS || missing || !made) {
+        free(made);
+        *job = NULL;
+        return missing ? WC_ERROR_MEMORY : WC_ERROR_MPI;
+    }
+    *job = made;
+    join(made, comm, options->stop);
+    made->memory = options->memory ? options->memory : WC_DEFAULT_MEMORY;
+    made->one_writer = options->one_writer;
+    for (int use = 0; use < WC_BUFFER_COUNT; use++)
+        made->buffers[use].kind = use < WC_BUFFER_WORK_VALUES ? WC_MEMORY_STAGING : WC_MEMORY_WORK;
+    if (!made->all.failed)
+        wc_place_rank(made, options, compute);
+    wc_team_agree(&made->all);
+    return made->all.error.status;
+}
+
+wc_status wc_job_create(MPI_Comm comm, const wc_job_options *options, wc_job **job) {
+    return wc_job_create_on(comm, options, NULL, job);
+}
+
+void wc_job_free(wc_job *job) {
+    if (!job)
+        return;
+    wc_job_release_all(job);
+    wc_context_free(job->context);
+    if (job->all.comm != MPI_COMM_NULL)
+        MPI_Comm_free(&job->all.comm);
+    free(job->placements);
+    free(job);
+}
+
+int wc_job_rank(const wc_job *job) {
+    return job->all.rank;
+}
+
+int wc_job_size(const wc_job *job) {
+    return job->all.size;
+}
+
+wc_context *wc_job_context(wc_job *job) {
+    return job->context;
+}
+
+const char *wc_job_error(const wc_job *job) {
+    return job ? job->all.error.cause : "out of memory";
+}
+
+const wc_placement *wc_job_placements(const wc_job *job) {
+    return job->placements;
+}
+
+wc_hdf5_printer wc_job_enter(wc_job *job) {
+    wc_team_reset(&job->all);
+    return wc_hdf5_mute();
+}
+
+wc_status wc_job_leave(wc_job *job, wc_hdf5_printer printer) {
+    wc_hdf5_unmute(printer);
+    return wc_team_agree(&job->all) ? WC_OK : job->all.error.status;
+}
+
+wc_status wc_job_agree(wc_job *job, wc_status local, const char *cause) {
+    /* `cause` may be the job's own. */
+    wc_error error = {0};
+    if (local != WC_OK)
+        wc_error_set(&error, local, "%s", cause && cause[0] ? cause : wc_status_text(local));
+    wc_team_reset(&job->all);
+    job->all.error = error;
+    return wc_team_agree(&job->all) ? WC_OK : job->all.error.status;
+}
+
+wc_status wc_job_broadcast(wc_job *job, void **bytes, size_t *size) {
+    wc_team *team = &job->all;
+    wc_team_reset(team);
+    wc_team_broadcast(team, size, sizeof *size);
+    if (team->rank != 0)
+        *bytes = wc_error_calloc(&team->error, *size, 1);
+    return wc_team_broadcast(team, *bytes, *size) ? WC_OK : team->error.status;
+}
+
+char *wc_job_buffer(wc_job *job, int use, size_t size, wc_error *error) {
+    wc_buffer *buffer = &job->buffers[use];
+    if (buffer->data && size <= buffer->size)
+        return buffer->data;
+    wc_job_release(job, use);
+    void *data = NULL;
+    if (!wc_error_check(error, job->context, wc_allocate(job->context, buffer->kind, size ? size : 1, &data)))
+        return NULL;
+    buffer->data = data;
+    buffer->size = size;
+    return data;
+}
+
+void wc_job_release(wc_job *job, int use) {
+    wc_buffer *buffer = &job->buffers[use];
+    if (buffer->data)
+        wc_release(job->context, buffer->kind, buffer->data);
+    *buffer = (wc_buffer){.kind = buffer->kind};
+}
+
+void wc_job_release_all(wc_job *job) {
+    for (int use = 0; use < WC_BUFFER_COUNT; use++)
+        wc_job_release(job, use);
+}
+
+bool wc_job_transfer(wc_job *job, void *to, const void *from, size_t size, wc_error *error) {
+    double start = wc_clock();
+    bool ok = size == 0 || (wc_error_check(error, job->context, wc_copy(job->context, to, from, size)) &&
+                            wc_error_check(error, job->context, wc_wait(job->context)));
+    wc_job_charge(job, WC_STAGE_TRANSFER, start);
+    return ok;
+}
+
+double wc_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void wc_job_charge(wc_job *job, wc_stage stage, double start) {
+    job->timing.seconds[stage] += wc_clock() - start;
+}
+
+const char *wc_stage_name(wc_stage stage) {
+    static const char *const names[WC_STAGE_COUNT] = {"read",   "halo",   "transfer", "scan",  "train",
+                                                      "encode", "decode", "compare",  "write", "sync"};
+    return names[stage];
+}
+
+wc_status wc_job_timing(wc_job *job, wc_timing *timing) {
+    wc_team *team = &job->all;
+    wc_team_reset(team);
+    *timing = job->timing;
+    timing->collectives = team->collectives;
+    wc_team_broadcast(team, &timing->rounds, sizeof timing->rounds);
+    wc_team_broadcast(team, &timing->collectives, sizeof timing->collectives);
+    wc_team_reduce(team, timing->seconds, WC_STAGE_COUNT, MPI_DOUBLE, MPI_MAX);
+    wc_team_reduce(team, &timing->bytes_read, 1, MPI_UINT64_T, MPI_SUM);
+    wc_team_reduce(team, &timing->halo_bytes, 1, MPI_UINT64_T, MPI_SUM);
+    return team->error.status;
+}
+
+void wc_job_report(const wc_job *job, double share) {
+    const wc_progress *progress = &job->progress;
+    if (job->all.rank == 0 && progress->hooks && progress->hooks->progress)
+        progress->hooks->progress(progress->hooks->user, progress->task,
+                                  progress->before + (uint64_t)(share * (double)progress->size),
+                                  progress->total);
+}

@@ -1,0 +1,17 @@
+/* An output under its temporary name, as the pipeline's own parts see it. */
+#ifndef WC_OUTPUT_H
+#define WC_OUTPUT_H
+
+#include "journal.h"
+#include "store.h"
+
+struct wc_output {
+    wc_job *job;
+    wc_output_options options;
+    char *path, *partial;
+    wc_journal *journal; /* on rank 0 */
+    bool journaled;      /* whether a compression has used the journal; only one can */
+    wc_store store;
+};
+
+#endif

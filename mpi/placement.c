@@ -1,0 +1,99 @@
+#define _GNU_SOURCE
+#include "placement.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A core that n ranks may run on counts as 1/n for each. */
+static int share_of_cores(wc_team *team, MPI_Comm node) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        CPU_ZERO(&allowed);
+    int users[CPU_SETSIZE];
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        users[core] = CPU_ISSET(core, &allowed) != 0;
+    wc_team_check(team, MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node));
+    double share = 1e-6;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &allowed))
+            share += 1.0 / users[core];
+    return share < 1 ? 1 : (int)share;
+}
+
+static void create_context(wc_job *job, const wc_options *compute, const wc_placement *placement) {
+    wc_error *error = &job->all.error;
+    wc_status status = wc_context_create(compute, &job->context);
+    if (status == WC_OK)
+        return;
+    job->context = NULL;
+    if (compute->device == WC_DEVICE_CUDA && placement->gpus_visible == 0)
+        wc_error_set(error, WC_ERROR_DEVICE, "CUDA was asked for, but rank %d on %s finds no usable GPU",
+                     job->all.rank, placement->node);
+    else
+        wc_error_set(error, status, "rank %d on %s cannot set up its %s: %s", job->all.rank, placement->node,
+                     status == WC_ERROR_DEVICE ? "GPU" : "codec", wc_status_text(status));
+}
+
+/* Device numbers differ between ranks that see different GPUs, but PCI addresses do not. */
+static int ranks_on_gpu(wc_team *team, MPI_Comm node, const char *gpu_name) {
+    unsigned hash = 2166136261U;
+    for (const char *c = gpu_name; *c; c++)
+        hash = (hash ^ (unsigned char)*c) * 16777619U;
+    MPI_Comm sharing = MPI_COMM_NULL;
+    int count = 1;
+    if (wc_team_check(team, MPI_Comm_split(node, (int)(hash >> 1), 0, &sharing))) {
+        MPI_Comm_size(sharing, &count);
+        MPI_Comm_free(&sharing);
+    }
+    return gpu_name[0] ? count : 0;
+}
+
+static void describe(wc_job *job, MPI_Comm node, int gpu, wc_placement *placement) {
+    wc_context *context = job->context;
+    (void)snprintf(placement->backend, sizeof placement->backend, "%s", wc_context_backend_name(context));
+    (void)snprintf(placement->gpu_name, sizeof placement->gpu_name, "%s", wc_context_gpu_name(context));
+    placement->gpu = wc_context_on_gpu(context) ? gpu : -1;
+    placement->threads = wc_context_threads(context);
+    /* Measured before any rank can pass the next collective and allocate. */
+    size_t free_memory = wc_device_memory_free(context);
+    placement->gpu_ranks = ranks_on_gpu(&job->all, node, placement->gpu_name);
+    if (placement->gpu_ranks)
+        job->device_memory = free_memory / 5 * 4 / (size_t)placement->gpu_ranks;
+}
+
+void wc_place_rank(wc_job *job, const wc_job_options *options, const wc_options *compute) {
+    wc_team *team = &job->all;
+    MPI_Comm node = MPI_COMM_NULL;
+    if (!wc_team_check(team, MPI_Comm_split_type(team->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node)))
+        return;
+    int rank_in_node = 0;
+    MPI_Comm_rank(node, &rank_in_node);
+
+    wc_options chosen = wc_default_options();
+    chosen.device = options->device;
+    chosen.simd = options->simd;
+    chosen.threads = options->threads;
+    if (compute)
+        chosen = *compute;
+    wc_placement placement = {.gpus_visible = chosen.device == WC_DEVICE_CPU ? 0 : wc_gpu_count()};
+    gethostname(placement.node, sizeof placement.node - 1);
+    if (!compute && placement.gpus_visible > 0)
+        chosen.gpu = rank_in_node % placement.gpus_visible;
+    int cores = share_of_cores(team, node);
+    if (chosen.threads == 0 && !getenv("OMP_NUM_THREADS"))
+        chosen.threads = cores;
+
+    create_context(job, &chosen, &placement);
+    if (wc_team_agree(team))
+        describe(job, node, chosen.gpu, &placement);
+    MPI_Comm_free(&node);
+
+    wc_gathered all;
+    if (wc_team_gather(team, &placement, 1, sizeof placement, &all)) {
+        job->placements = all.items;
+        all.items = NULL;
+    }
+    wc_gathered_free(&all);
+}

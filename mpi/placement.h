@@ -1,0 +1,10 @@
+/* Shares a node's GPUs, cores and device memory among its ranks. */
+#ifndef WC_PLACEMENT_H
+#define WC_PLACEMENT_H
+
+#include "job.h"
+
+/* Collective. Gives the job its context, its device budget and its table of placements. */
+void wc_place_rank(wc_job *job, const wc_job_options *options, const wc_options *compute);
+
+#endif

@@ -1,0 +1,199 @@
+#include "tiling.h"
+
+#include <math.h>
+
+enum {
+    AXES = WC_BLOCK_RANK
+};
+
+static uint64_t product(const uint64_t factors[AXES]) {
+    return factors[0] * factors[1] * factors[2] * factors[3];
+}
+
+static void unravel(uint64_t index, const uint64_t count[AXES], uint64_t position[AXES]) {
+    for (int a = AXES - 1; a >= 0; a--) {
+        position[a] = index % count[a];
+        index /= count[a];
+    }
+}
+
+static uint64_t ravel(const uint64_t position[AXES], const uint64_t count[AXES]) {
+    return ((position[0] * count[1] + position[1]) * count[2] + position[2]) * count[3] + position[3];
+}
+
+static uint64_t chunk_side(const wc_grid *grid, int axis) {
+    return axis == 0 ? 1 : grid->chunk[axis - 1];
+}
+
+static uint64_t field_side(const wc_grid *grid, int axis) {
+    return axis == 0 ? grid->batch : grid->size[axis - 1];
+}
+
+wc_tile wc_tile_of_grid(const wc_grid *grid) {
+    wc_tile tile = {.count = {grid->batch, grid->chunks[0], grid->chunks[1], grid->chunks[2]}};
+    return wc_grid_points(grid) ? tile : (wc_tile){0};
+}
+
+uint64_t wc_tile_chunks(const wc_tile *tile) {
+    return product(tile->count);
+}
+
+wc_place wc_tile_place(const wc_tile *tile, const wc_grid *grid, uint64_t k) {
+    const uint64_t chunks[AXES] = {grid->batch, grid->chunks[0], grid->chunks[1], grid->chunks[2]};
+    uint64_t position[AXES];
+    unravel(k, tile->count, position);
+    for (int a = 0; a < AXES; a++)
+        position[a] += tile->first[a];
+    return wc_grid_place(grid, ravel(position, chunks));
+}
+
+wc_block wc_tile_block(const wc_tile *tile, const wc_grid *grid, bool with_halo) {
+    wc_block block = {0};
+    if (wc_tile_chunks(tile) == 0)
+        return block;
+    /* Decided by the first chunk, so that neighbouring tiles always agree on what they exchange. */
+    wc_place corner = wc_grid_place(grid, 0);
+    for (int a = 0; a < AXES; a++) {
+        bool halo = with_halo && a > 0 && corner.halo[a - 1];
+        uint64_t end = (tile->first[a] + tile->count[a]) * chunk_side(grid, a) + halo;
+        block.origin[a] = tile->first[a] * chunk_side(grid, a);
+        block.extent[a] = wc_least(end, field_side(grid, a)) - block.origin[a];
+    }
+    return block;
+}
+
+size_t wc_tile_size(const uint64_t count[WC_BLOCK_RANK], const wc_grid *grid) {
+    if (wc_grid_points(grid) == 0)
+        return 0;
+    wc_tile tile = {.count = {count[0], count[1], count[2], count[3]}};
+    wc_block block = wc_tile_block(&tile, grid, true);
+    return wc_block_points(&block) * wc_type_size(grid->type);
+}
+
+static void size_tile(wc_tiling *tiling, const wc_grid *grid, const wc_tiling_request *request) {
+    uint64_t *tile = tiling->tile;
+    uint64_t share[AXES];
+    uint64_t unit[AXES];
+    for (int a = 0; a < AXES; a++) {
+        share[a] = wc_divide_up(request->region.count[a], tiling->ranks[a]);
+        tile[a] = 1;
+    }
+    for (int a = AXES - 1; a >= 0; a--) {
+        uint64_t cover = wc_least(wc_divide_up(request->granule[a], chunk_side(grid, a)), share[a]);
+        tile[a] = unit[a] = wc_least(cover, request->most_chunks / product(tile));
+    }
+    uint64_t wanted = wc_least(request->wanted_chunks, request->most_chunks);
+    for (int a = AXES - 1; a >= 0; a--) {
+        uint64_t units = wc_divide_up(share[a], unit[a]);
+        uint64_t steps = wc_divide_up(units, wc_most(wanted / product(tile), 1));
+        tile[a] = wc_least(wc_divide_up(units, steps) * unit[a], share[a]);
+        tiling->windows[a] = wc_divide_up(request->region.count[a], tile[a] * tiling->ranks[a]);
+    }
+    tiling->rounds = product(tiling->windows);
+    tiling->tile_chunks = product(tile);
+}
+
+/* The points that the busiest rank codes, plus those that it must fetch from the file to get them. */
+static double cost_of(const wc_tiling *tiling, const wc_grid *grid, const uint64_t granule[AXES]) {
+    double coded = 1;
+    double fetched = 1;
+    for (int a = 0; a < AXES; a++) {
+        uint64_t side = tiling->tile[a] * chunk_side(grid, a);
+        uint64_t granules = wc_divide_up(side, granule[a]);
+        granules += side % granule[a] != 0 && granule[a] % side != 0;
+        coded *= (double)wc_least(side, field_side(grid, a));
+        fetched *= (double)wc_least(granules * granule[a], field_side(grid, a));
+    }
+    return (double)tiling->rounds * (coded + fetched);
+}
+
+/* The next smaller number of ranks worth trying along an axis: zero, or a divisor of what is available. */
+static uint64_t fewer(uint64_t ranks, uint64_t available) {
+    do
+        ranks--;
+    while (ranks > 0 && available % ranks != 0);
+    return ranks;
+}
+
+wc_tiling wc_tiling_choose(const wc_grid *grid, const wc_tiling_request *request) {
+    wc_tiling best = {.region = request->region, .ranks = {1, 1, 1, 1}};
+    if (wc_tile_chunks(&request->region) == 0)
+        return best;
+    const uint64_t *chunks = request->region.count;
+    double lowest = INFINITY;
+    wc_tiling trial = best;
+    uint64_t *along = trial.ranks;
+    uint64_t ranks = (uint64_t)request->ranks;
+    /* Among equals the first wins, which splits the slowest axes and so leaves the longest reads. */
+    for (along[0] = wc_least(ranks, chunks[0]); along[0]; along[0] = fewer(along[0], ranks)) {
+        uint64_t volume = ranks / along[0];
+        for (along[1] = wc_least(volume, chunks[1]); along[1]; along[1] = fewer(along[1], volume)) {
+            uint64_t plane = volume / along[1];
+            for (along[2] = wc_least(plane, chunks[2]); along[2]; along[2] = fewer(along[2], plane)) {
+                along[3] = wc_least(plane / along[2], chunks[3]);
+                size_tile(&trial, grid, request);
+                double cost = cost_of(&trial, grid, request->granule);
+                if (cost < lowest) {
+                    lowest = cost;
+                    best = trial;
+                }
+            }
+        }
+    }
+    return best;
+}
+
+/* A window's first chunk and length along an axis, and the length of its tiles, which shrink with it. */
+typedef struct window_side {
+    uint64_t first, length, tile;
+} window_side;
+
+static window_side side_of(const wc_tiling *tiling, int axis, uint64_t window) {
+    uint64_t full = tiling->tile[axis] * tiling->ranks[axis];
+    uint64_t length = wc_least(full, tiling->region.count[axis] - window * full);
+    return (window_side){tiling->region.first[axis] + window * full, length,
+                         wc_divide_up(length, tiling->ranks[axis])};
+}
+
+wc_tile wc_tiling_tile(const wc_tiling *tiling, uint64_t round, int rank) {
+    wc_tile tile = {0};
+    if ((uint64_t)rank >= product(tiling->ranks))
+        return tile;
+    uint64_t window[AXES];
+    uint64_t seat[AXES];
+    unravel(round, tiling->windows, window);
+    unravel((uint64_t)rank, tiling->ranks, seat);
+    for (int a = 0; a < AXES; a++) {
+        window_side side = side_of(tiling, a, window[a]);
+        uint64_t skipped = seat[a] * side.tile;
+        if (skipped >= side.length)
+            return (wc_tile){0};
+        tile.first[a] = side.first + skipped;
+        tile.count[a] = wc_least(side.tile, side.length - skipped);
+    }
+    return tile;
+}
+
+int wc_tiling_neighbour(const wc_tiling *tiling, uint64_t round, int rank, int axis, int side) {
+    wc_tile own = wc_tiling_tile(tiling, round, rank);
+    uint64_t seat[AXES];
+    unravel((uint64_t)rank, tiling->ranks, seat);
+    if (wc_tile_chunks(&own) == 0 || seat[axis] == (side < 0 ? 0 : tiling->ranks[axis] - 1))
+        return -1;
+    seat[axis] = side < 0 ? seat[axis] - 1 : seat[axis] + 1;
+    int neighbour = (int)ravel(seat, tiling->ranks);
+    wc_tile other = wc_tiling_tile(tiling, round, neighbour);
+    return wc_tile_chunks(&other) ? neighbour : -1;
+}
+
+int wc_tiling_owner(const wc_tiling *tiling, const wc_grid *grid, const wc_place *place) {
+    wc_block block = wc_block_of_place(place, false);
+    uint64_t seat[AXES];
+    for (int a = 0; a < AXES; a++) {
+        uint64_t chunk = block.origin[a] / chunk_side(grid, a);
+        uint64_t window = (chunk - tiling->region.first[a]) / (tiling->tile[a] * tiling->ranks[a]);
+        window_side side = side_of(tiling, a, window);
+        seat[a] = (chunk - side.first) / side.tile;
+    }
+    return (int)ravel(seat, tiling->ranks);
+}

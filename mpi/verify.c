@@ -1,0 +1,204 @@
+/* wc_job_verify() and wc_job_histograms(): the decoder's tiles against the same tiles of the original. */
+#include "decoder.h"
+#include "rounds.h"
+#include "schedule.h"
+#include "statistics.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct verification {
+    wc_job *job;
+    const wc_task *tasks;
+    bool has_original;
+    wc_source_file original_file, compressed_file;
+    wc_damage_list damage;
+    const wc_comparison *limits; /* set when making histograms */
+    int bins;
+    char *results;
+    size_t result_size;
+} verification;
+
+/* One task's. */
+typedef struct comparing {
+    wc_decoder decoder;
+    wc_source compressed, original;
+    wc_block originals[2]; /* without data if there is no original */
+    wc_measure measure;
+    wc_statistics statistics;
+    wc_histograms *histograms; /* or NULL */
+} comparing;
+
+static void load(void *user, uint64_t round) {
+    comparing *self = user;
+    wc_decoder *decoder = &self->decoder;
+    wc_decoder_load(decoder, round);
+    wc_block *original = &self->originals[round % 2];
+    if (!original->data)
+        return;
+    double start = wc_clock();
+    char *data = original->data;
+    *original = decoder->tiles[round % 2].block;
+    original->data = data;
+    wc_source_read(&self->original, &decoder->grid, original, &decoder->team->error);
+    wc_job_charge(decoder->job, WC_STAGE_READ, start);
+}
+
+static void compare_chunk(comparing *self, const wc_block *originals, const wc_block *decoded) {
+    wc_block original = wc_block_overlap(originals, decoded);
+    if (self->histograms) {
+        wc_histograms part = {0};
+        wc_histograms_add(&part, &self->measure, &original, decoded);
+#pragma omp critical(wc_verify)
+        for (int bin = 0; bin < self->measure.bins; bin++) {
+            self->histograms->values[bin] += part.values[bin];
+            self->histograms->errors[bin] += part.errors[bin];
+        }
+    } else {
+        wc_statistics part = wc_statistics_empty();
+        wc_statistics_add(&part, &self->measure, &original, decoded);
+#pragma omp critical(wc_verify)
+        wc_statistics_merge(&self->statistics, &part);
+    }
+}
+
+static void compute(void *user, uint64_t round, wc_error *error) {
+    comparing *self = user;
+    wc_job *job = self->decoder.job;
+    const wc_block *originals = &self->originals[round % 2];
+    const wc_decoded_tile *tile = wc_decoder_decode(&self->decoder, round, error);
+    if (!tile || !originals->data)
+        return;
+    double start = wc_clock();
+#pragma omp parallel for schedule(dynamic) num_threads(wc_context_threads(job->context)) if (tile->count > 1)
+    for (size_t k = 0; k < tile->count; k++)
+        if (tile->chunks[k].state != WC_CHUNK_DAMAGED)
+            compare_chunk(self, originals, &tile->chunks[k].block);
+    wc_job_charge(job, WC_STAGE_COMPARE, start);
+}
+
+static void account(void *user, uint64_t round) {
+    wc_decoder_account(&((comparing *)user)->decoder, round);
+}
+
+static bool plan(comparing *self, bool has_original) {
+    wc_decoder *decoder = &self->decoder;
+    const wc_grid *grid = &decoder->grid;
+    wc_demand extra = {0};
+    if (!has_original)
+        return wc_decoder_plan(decoder, &extra, NULL);
+    size_t values = wc_chunk_size(grid);
+    extra.host_fixed = wc_source_overhead(&self->original, grid, 0);
+    extra.host_per_chunk = 2 * values + wc_source_overhead(&self->original, grid, values) - extra.host_fixed;
+    uint64_t granule[WC_BLOCK_RANK];
+    wc_source_granule(&self->original, grid, granule);
+    if (!wc_decoder_plan(decoder, &extra, granule))
+        return false;
+    for (uint64_t slot = 0; slot < wc_least(decoder->tiling.rounds, 2); slot++)
+        self->originals[slot].data =
+            wc_error_calloc(&decoder->team->error, wc_tile_size(decoder->tiling.tile, grid), 1);
+    return true;
+}
+
+static bool open_sources(const verification *all, comparing *self, const wc_task *task) {
+    wc_error *error = &self->decoder.team->error;
+    const wc_settings *promise = &task->settings;
+    wc_slice whole = wc_slice_whole(&task->shape);
+    if (all->has_original &&
+        (promise->mode == WC_MODE_RELATIVE || (unsigned)promise->fill_count > WC_MAX_FILLS))
+        return wc_error_set(error, WC_ERROR_ARGUMENT,
+                            "%s needs an absolute bound and at most %d fills to be checked", task->name,
+                            WC_MAX_FILLS);
+    return wc_source_open(&self->compressed, &all->compressed_file, task->name, &task->shape, error) &&
+           (!all->has_original ||
+            wc_source_open(&self->original, &all->original_file, task->name, &task->shape, error)) &&
+           wc_decoder_prepare(&self->decoder, &whole);
+}
+
+static void total(comparing *self, void *record) {
+    wc_team *team = self->decoder.team;
+    wc_comparison *comparison = record;
+    if (self->histograms)
+        wc_team_reduce(team, record, sizeof(wc_histograms) / sizeof(uint64_t), MPI_UINT64_T, MPI_SUM);
+    else if (wc_decoder_total(&self->decoder, &comparison->decoded) &&
+             wc_team_merge(team, &self->statistics, sizeof self->statistics, wc_statistics_merge))
+        wc_statistics_conclude(&self->statistics, self->measure.shape, comparison);
+}
+
+static void run(void *user, wc_team *team, size_t index, void *record) {
+    verification *all = user;
+    const wc_task *task = &all->tasks[index];
+    comparing self = {.statistics = wc_statistics_empty(), .histograms = all->limits ? record : NULL};
+    self.decoder = (wc_decoder){
+        .job = all->job, .team = team, .task = index, .source = &self.compressed, .damage = &all->damage};
+    self.measure = (wc_measure){&self.decoder.grid, &task->shape, &task->settings,
+                                all->limits ? &all->limits[index] : NULL, all->bins};
+    open_sources(all, &self, task);
+    if (wc_team_agree(team) && plan(&self, all->has_original)) {
+        wc_rounds rounds = {.user = &self,
+                            .count = self.decoder.tiling.rounds,
+                            .load = load,
+                            .compute = compute,
+                            .store = account,
+                            .share = 1};
+        if (wc_rounds_run(all->job, team, &rounds))
+            total(&self, record);
+    }
+    all->job->timing.bytes_read += self.compressed.bytes_read + self.original.bytes_read;
+    free(self.originals[0].data);
+    free(self.originals[1].data);
+    wc_decoder_free(&self.decoder);
+    wc_source_close(&self.compressed);
+    wc_source_close(&self.original);
+}
+
+static void conclude(void *user, const size_t *tasks, const void *records, size_t count, bool shared) {
+    verification *all = user;
+    if (!shared)
+        wc_damage_report(&all->damage);
+    for (size_t k = 0; k < count; k++)
+        memcpy(all->results + tasks[k] * all->result_size, (const char *)records + k * all->result_size,
+               all->result_size);
+}
+
+static wc_status verify(verification *all, const wc_input *original, const wc_input *compressed, size_t count,
+                        const wc_hooks *hooks) {
+    wc_job *job = all->job;
+    wc_error *error = &job->all.error;
+    wc_hdf5_printer printer = wc_job_enter(job);
+    if (all->limits && (!original || all->bins < 1 || all->bins > WC_MAX_BINS))
+        wc_error_set(error, WC_ERROR_ARGUMENT, "histograms need the original, and 1 to %d bins", WC_MAX_BINS);
+    all->has_original = original != NULL;
+    all->damage = (wc_damage_list){.job = job, .hooks = hooks};
+    if (original)
+        wc_source_file_open(&all->original_file, original->path, original->raw, original->big_endian, error);
+    wc_source_file_open(&all->compressed_file, compressed->path, compressed->raw, compressed->big_endian,
+                        error);
+    wc_schedule schedule = {all, all->tasks, count, hooks, all->result_size, run, conclude};
+    wc_schedule_run(job, &schedule);
+    if (original)
+        wc_source_file_close(&all->original_file);
+    wc_source_file_close(&all->compressed_file);
+    free(all->damage.items);
+    return wc_job_leave(job, printer);
+}
+
+wc_status wc_job_verify(wc_job *job, const wc_input *original, const wc_input *compressed,
+                        const wc_task *tasks, size_t count, const wc_hooks *hooks,
+                        wc_comparison *comparisons) {
+    verification all = {
+        .job = job, .tasks = tasks, .results = (char *)comparisons, .result_size = sizeof *comparisons};
+    return verify(&all, original, compressed, count, hooks);
+}
+
+wc_status wc_job_histograms(wc_job *job, const wc_input *original, const wc_input *compressed,
+                            const wc_task *tasks, size_t count, const wc_hooks *hooks,
+                            const wc_comparison *comparisons, int bins, wc_histograms *histograms) {
+    verification all = {.job = job,
+                        .tasks = tasks,
+                        .limits = comparisons,
+                        .bins = bins,
+                        .results = (char *)histograms,
+                        .result_size = sizeof *histograms};
+    return verify(&all, original, compressed, count, hooks);
+}
