@@ -2,6 +2,8 @@
 
 #include "wavecompress_hdf5.h"
 
+#include <string.h>
+
 /* HDF5 keeps a few kilobytes for each chunk that one call touches. */
 enum {
     CHUNKS_PER_READ = 2048
@@ -204,11 +206,12 @@ bool wc_dataset_write(const wc_dataset *dataset, const wc_box *box, const void *
     return ok;
 }
 
-/* HDF5 reports an unwritten chunk as an error too. Only a broken index involves more than datasets. */
-static herr_t note_broken_index(unsigned depth, const H5E_error2_t *entry, void *broken) {
-    (void)depth;
-    if (entry->maj_num != H5E_DATASET && entry->maj_num != H5E_VOL)
-        *(bool *)broken = true;
+/* HDF5 reports an unwritten chunk as an error, which only its text tells from a broken index. Should the text
+ * change, such chunks are merely read like any other. */
+static herr_t note_unwritten(unsigned depth, const H5E_error2_t *entry, void *unwritten) {
+    if (depth == 0)
+        *(bool *)unwritten =
+            entry->maj_num == H5E_DATASET && entry->desc && strstr(entry->desc, "not allocated");
     return 0;
 }
 
@@ -218,9 +221,9 @@ uint64_t wc_dataset_chunk_size(const wc_dataset *dataset, const uint64_t *origin
     hsize_t size = 0;
     if (H5Dget_chunk_storage_size(dataset->id, offset, &size) >= 0)
         return size;
-    bool broken = false;
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_broken_index, &broken);
-    return broken ? UINT64_MAX : 0;
+    bool unwritten = false;
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_unwritten, &unwritten);
+    return unwritten ? 0 : UINT64_MAX;
 }
 
 bool wc_dataset_is_unwritten(const wc_dataset *dataset, const wc_box *box) {
