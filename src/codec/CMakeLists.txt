@@ -1,4 +1,34 @@
+# Every rounding is part of the format, so nothing may be fused or reordered, whatever flags the user adds.
+add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
 # wc_codec is the CPU codec on one thread, which is all that the filter plugin links.
-# wc_core adds OpenMP, CUDA and the buffer calls.
-add_library(wc_codec INTERFACE)
-add_library(wc_core INTERFACE)
+add_library(wc_codec STATIC
+            bits.c context.c crc32c.c engine.c fit.c frame.c grid.c jobs.c layout.c model.c plan.c quantizer.c
+            settings.c stencil.c tables.c train.c
+            cpu/backend.c cpu/decode.c cpu/encode.c cpu/marks.c cpu/worker.c)
+target_link_libraries(wc_codec PUBLIC m)
+
+function(wc_add_kernels isa)
+  string(TOUPPER ${isa} upper)
+  add_library(wc_kernels_${isa} OBJECT cpu/kernels.c)
+  target_compile_definitions(wc_kernels_${isa} PRIVATE WC_ISA=${isa} WC_LANES_${upper})
+  target_compile_options(wc_kernels_${isa} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> ${ARGN}
+                         $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+  target_sources(wc_codec PRIVATE $<TARGET_OBJECTS:wc_kernels_${isa}>)
+endfunction()
+
+wc_add_kernels(scalar)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  wc_add_kernels(avx2 -mavx2 -mfma -mbmi2)
+  wc_add_kernels(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mbmi2 -mprefer-vector-width=512)
+  target_compile_definitions(wc_codec PRIVATE WC_HAVE_X86_KERNELS)
+endif()
+
+if(WC_PROGRAM)
+  # wc_core adds OpenMP, CUDA and the buffer calls; wavecompress_library is the same for outside programs.
+  add_library(wc_core STATIC buffer.c open.c)
+  add_library(wavecompress_library SHARED buffer.c open.c)
+  set_target_properties(wavecompress_library PROPERTIES OUTPUT_NAME wavecompress)
+  target_link_libraries(wc_core PUBLIC wc_codec OpenMP::OpenMP_C)
+  target_link_libraries(wavecompress_library PRIVATE wc_codec OpenMP::OpenMP_C)
+endif()

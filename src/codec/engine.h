@@ -11,6 +11,7 @@ typedef struct wc_range {
     double low, high; /* of the values other than zero; +inf and -inf if there are none */
     uint64_t valid;
     uint64_t zeros;
+    uint64_t any_bits, all_bits; /* the OR and the AND of every bit pattern, valid or not */
 } wc_range;
 
 wc_range wc_range_empty(void);
@@ -29,6 +30,9 @@ typedef struct wc_chunk {
 /* Checks the settings, and copies them into a struct of this build's size. */
 wc_status wc_settings_accept(wc_context *context, const wc_settings *given, wc_settings *settings);
 
+/* The same without a context: returns what is wrong, or NULL. */
+const char *wc_settings_fault(const wc_settings *given, wc_settings *settings);
+
 /* Turns a relative bound into an absolute one, given the whole field's range. */
 void wc_settings_resolve(wc_settings *settings, const wc_range *range);
 
@@ -45,7 +49,7 @@ typedef wc_status wc_visitor(void *argument, wc_chunk *chunks, size_t count);
 typedef struct wc_sampler {
     void *user;
     /* Passes each sampled chunk of this process to `visit` once, in any order and batching. Chunks that are
-     * not sampled may come along. Training calls this a dozen times at most. */
+     * not sampled may come along. Training calls this eleven times at most. */
     wc_status (*each)(void *user, wc_visitor *visit, void *argument);
     /* Sums `values` over the processes, and returns the same status on all. NULL for a single process. */
     wc_status (*sum)(void *user, wc_status local, int64_t *values, size_t count);
@@ -95,7 +99,7 @@ typedef struct wc_chunk_info {
     wc_type type;
     uint32_t shape[3], extent[3];
     const char *method;    /* "raw", "constant" or the transform's name */
-    const char *quantizer; /* "uniform", "lattice" or "bits" */
+    const char *quantizer; /* "uniform", "lattice", "bits" or "none" */
     double step;
     int levels[3];
     bool halo[3];

@@ -1,0 +1,69 @@
+/* What a back end provides: memory, and the codec's stages on batches of chunks. */
+#ifndef WC_BACKEND_H
+#define WC_BACKEND_H
+
+#include "fit.h"
+#include "frame.h"
+#include "tables.h"
+
+#include <fenv.h>
+
+typedef struct wc_backend {
+    void (*destroy)(wc_context *context);
+    wc_status (*allocate)(wc_context *context, wc_memory kind, size_t size, void **memory);
+    void (*release)(wc_context *context, wc_memory kind, void *memory);
+    size_t (*memory_free)(wc_context *context);
+    bool (*is_work_memory)(wc_context *context, const void *memory);
+    wc_status (*copy_view)(wc_context *context, const wc_view *to, const wc_view *from, size_t value_size);
+    wc_status (*copy)(wc_context *context, void *to, const void *from, size_t size);
+    wc_status (*wait)(wc_context *context);
+    size_t (*scratch_size)(const wc_context *context, const wc_grid *grid, size_t count);
+
+    wc_status (*scan)(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views, size_t count,
+                      wc_range *ranges);
+    /* These two add to their totals, and are given only jobs of the fitted method. */
+    wc_status (*survey)(wc_context *context, wc_type type, const wc_survey *survey, const wc_job *jobs,
+                        size_t count, wc_statistics *statistics);
+    wc_status (*tally)(wc_context *context, const wc_codebook *codebook, const wc_job *jobs, size_t count,
+                       wc_histogram *histogram);
+    wc_status (*encode)(wc_context *context, const wc_codebook *codebook, const wc_job *jobs, size_t count,
+                        uint8_t *out, size_t capacity, wc_encoded *results);
+    /* Fills in a failure for each chunk. The status is for what stops the whole batch. */
+    wc_status (*decode)(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
+                        const wc_stored *chunks, size_t count, wc_failure *failures);
+} wc_backend;
+
+typedef void wc_task(void *argument, size_t index, int thread);
+
+/* Runs tasks 0 to count - 1, each on one of the threads. */
+typedef void wc_scheduler(int threads, size_t count, wc_task *task, void *argument);
+
+struct wc_context {
+    const wc_backend *backend;
+    void *state; /* the back end's own */
+    const char *backend_name;
+    bool on_gpu;
+    int threads;
+    char gpu_name[320];
+    char error[512];
+};
+
+/* `scheduler` may be NULL for one thread. */
+wc_status wc_cpu_attach(wc_context *context, wc_simd simd, int threads, wc_scheduler *scheduler);
+
+wc_status wc_cuda_attach(wc_context *context, int gpu, void *stream);
+int wc_cuda_count(void);
+
+wc_status wc_fail_capacity(wc_context *context, size_t capacity);
+
+/* A host may round differently, flush denormals or trap, so each thread's work is set between these two. */
+static inline fenv_t wc_enter_arithmetic(void) {
+    fenv_t saved;
+    fegetenv(&saved);
+    fesetenv(FE_DFL_ENV);
+    return saved;
+}
+
+static inline void wc_leave_arithmetic(const fenv_t *saved) { fesetenv(saved); }
+
+#endif

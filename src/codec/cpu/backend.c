@@ -1,0 +1,247 @@
+/* The CPU back end: each thread takes whole chunks. */
+#include "codec/backend.h"
+
+#include "cpu.h"
+#include "worker.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct cpu_state {
+    const wc_kernels *kernels;
+    wc_scheduler *scheduler;
+    bool reuse_tally;
+    wc_worker *workers[]; /* made when their thread first has a chunk */
+} cpu_state;
+
+typedef struct batch batch;
+
+/* Returns false for lack of memory. */
+typedef bool chunk_task(batch *work, wc_worker *worker, size_t index);
+
+/* The arguments of whichever stage is running. */
+struct batch {
+    cpu_state *state;
+    chunk_task *task;
+    atomic_bool starved;
+    wc_type type;
+    const wc_sieve *sieve;
+    const wc_view *views;
+    wc_range *ranges;
+    const wc_survey *survey;
+    const wc_codebook *codebook;
+    const wc_job *jobs;
+    uint8_t **coded;
+    wc_encoded *results;
+    const uint32_t *shape;
+    int coarsen;
+    const wc_stored *stored;
+    wc_failure *failures;
+};
+
+static void run_one(void *argument, size_t index, int thread) {
+    batch *work = argument;
+    wc_worker **worker = &work->state->workers[thread];
+    if (!*worker && (*worker = calloc(1, sizeof **worker)))
+        (*worker)->kernels = work->state->kernels;
+    fenv_t saved = wc_enter_arithmetic();
+    if (!*worker || !work->task(work, *worker, index))
+        work->starved = true;
+    wc_leave_arithmetic(&saved);
+}
+
+static wc_status run(wc_context *context, batch *work, chunk_task *task, size_t count) {
+    int threads = (int)WC_MIN((size_t)context->threads, count);
+    work->state = context->state;
+    work->task = task;
+    if (threads > 1)
+        work->state->scheduler(threads, count, run_one, work);
+    for (size_t index = 0; threads == 1 && index < count; index++)
+        run_one(work, index, 0);
+    return work->starved ? wc_fail(context, wc_no_memory.status, "%s", wc_no_memory.cause) : WC_OK;
+}
+
+/* Adds a worker's sums to the totals, and clears them for the next batch. */
+static void drain(void *totals, void *sums, size_t size) {
+    for (size_t index = 0; index < size / sizeof(int64_t); index++)
+        ((int64_t *)totals)[index] += ((const int64_t *)sums)[index];
+    memset(sums, 0, size);
+}
+
+static bool scan_one(batch *work, wc_worker *worker, size_t index) {
+    work->ranges[index] =
+        worker->kernels->real[wc_is_double(work->type)].scan(work->type, work->sieve, &work->views[index]);
+    return true;
+}
+
+static wc_status scan(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views, size_t count,
+                      wc_range *ranges) {
+    batch work = {.type = type, .sieve = sieve, .views = views, .ranges = ranges};
+    return run(context, &work, scan_one, count);
+}
+
+static bool survey_one(batch *work, wc_worker *worker, size_t index) {
+    if (!worker->statistics && !(worker->statistics = calloc(1, sizeof *worker->statistics)))
+        return false;
+    worker->kernels->real[wc_is_double(work->type)].survey(work->type, work->survey, &work->jobs[index],
+                                                           worker->statistics);
+    return true;
+}
+
+static wc_status survey(wc_context *context, wc_type type, const wc_survey *plan, const wc_job *jobs, size_t count,
+                        wc_statistics *statistics) {
+    batch work = {.type = type, .survey = plan, .jobs = jobs};
+    wc_status status = run(context, &work, survey_one, count);
+    for (int thread = 0; thread < context->threads; thread++) {
+        wc_worker *worker = work.state->workers[thread];
+        if (worker && worker->statistics)
+            drain(statistics, worker->statistics, (size_t)plan->levels * sizeof statistics->band[0]);
+    }
+    return status;
+}
+
+static bool tally_one(batch *work, wc_worker *worker, size_t index) {
+    if (!wc_worker_analyse(worker, work->codebook, &work->jobs[index]))
+        return false;
+    worker->kernels->tally(&worker->plan, &worker->work, worker->grades, &worker->histogram);
+    return true;
+}
+
+static wc_status tally(wc_context *context, const wc_codebook *codebook, const wc_job *jobs, size_t count,
+                       wc_histogram *histogram) {
+    batch work = {.codebook = codebook, .jobs = jobs};
+    wc_status status = run(context, &work, tally_one, count);
+    for (int thread = 0; thread < context->threads; thread++)
+        if (work.state->workers[thread])
+            drain(histogram, &work.state->workers[thread]->histogram, sizeof *histogram);
+    return status;
+}
+
+static bool encode_one(batch *work, wc_worker *worker, size_t index) {
+    const wc_job *job = &work->jobs[index];
+    bool analysed = work->state->reuse_tally && job->method == WC_FITTED;
+    if (analysed || wc_worker_analyse(worker, work->codebook, job))
+        work->coded[index] = wc_worker_encode(worker, work->codebook, job, &work->results[index]);
+    return work->coded[index];
+}
+
+static wc_status encode(wc_context *context, const wc_codebook *codebook, const wc_job *jobs, size_t count,
+                        uint8_t *out, size_t capacity, wc_encoded *results) {
+    batch work = {.codebook = codebook, .jobs = jobs, .coded = calloc(count, sizeof(uint8_t *)), .results = results};
+    if (!work.coded)
+        return wc_fail(context, WC_ERROR_MEMORY, "out of memory for a batch of %zu chunks", count);
+    wc_status status = run(context, &work, encode_one, count);
+    work.state->reuse_tally = false;
+    for (size_t index = 0, used = 0; index < count; index++) {
+        if (!status && results[index].size > capacity - used)
+            status = wc_fail_capacity(context, capacity);
+        if (!status && work.coded[index]) {
+            memcpy(out + used, work.coded[index], results[index].size);
+            results[index].offset = used;
+            used += results[index].size;
+        }
+        free(work.coded[index]);
+    }
+    free(work.coded);
+    return status;
+}
+
+void wc_cpu_reuse_tally(wc_context *context) { ((cpu_state *)context->state)->reuse_tally = true; }
+
+static bool decode_one(batch *work, wc_worker *worker, size_t index) {
+    work->failures[index] = wc_worker_decode(worker, work->type, work->shape, work->coarsen, &work->stored[index]);
+    return work->failures[index].status != WC_ERROR_MEMORY;
+}
+
+static wc_status decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
+                        const wc_stored *chunks, size_t count, wc_failure *failures) {
+    batch work = {.type = type, .shape = shape, .coarsen = coarsen, .stored = chunks, .failures = failures};
+    return run(context, &work, decode_one, count);
+}
+
+static size_t scratch_size(const wc_context *context, const wc_grid *grid, size_t count) {
+    wc_plan plan;
+    wc_plan_largest(&plan, grid, WC_CPU_ROWS);
+    size_t chunk = wc_chunk_bound(grid->type, wc_grid_chunk_points(grid));
+    size_t fixed = sizeof(wc_worker) + sizeof(wc_statistics) + sizeof(wc_slot_table);
+    size_t each = fixed + WC_MAX(wc_worker_bytes(&plan, true) + chunk, wc_worker_bytes(&plan, false));
+    return WC_MIN((size_t)context->threads, count) * each + count * (chunk + sizeof(wc_job));
+}
+
+static void destroy(wc_context *context) {
+    cpu_state *state = context->state;
+    for (int thread = 0; thread < context->threads; thread++)
+        wc_worker_free(state->workers[thread]);
+    free(state);
+}
+
+static wc_status allocate(wc_context *context, wc_memory kind, size_t size, void **memory) {
+    (void)kind;
+    *memory = malloc(size);
+    return *memory ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory: %zu bytes were refused", size);
+}
+
+static void release(wc_context *context, wc_memory kind, void *memory) {
+    (void)context, (void)kind;
+    free(memory);
+}
+
+static size_t memory_free(wc_context *context) {
+    (void)context;
+    return 0;
+}
+
+static bool is_work_memory(wc_context *context, const void *memory) {
+    (void)context, (void)memory;
+    return true;
+}
+
+static wc_status copy_view(wc_context *context, const wc_view *to, const wc_view *from, size_t value_size) {
+    (void)context;
+    wc_copy_rows(to, from, value_size);
+    return WC_OK;
+}
+
+static wc_status copy(wc_context *context, void *to, const void *from, size_t size) {
+    (void)context;
+    memcpy(to, from, size);
+    return WC_OK;
+}
+
+static wc_status wait_for_nothing(wc_context *context) {
+    (void)context;
+    return WC_OK;
+}
+
+static const wc_backend cpu_backend = {destroy, allocate,         release,      memory_free, is_work_memory, copy_view,
+                                       copy,    wait_for_nothing, scratch_size, scan,        survey,         tally,
+                                       encode,  decode};
+
+static const wc_kernels *choose_kernels(wc_simd widest) {
+    const char *named = widest == WC_SIMD_AUTO ? getenv("WAVECOMPRESS_SIMD") : NULL;
+    if (widest == WC_SIMD_SCALAR || (named && strcmp(named, "scalar") == 0))
+        return &wc_kernels_scalar;
+#ifdef WC_HAVE_X86_KERNELS
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
+        return &wc_kernels_scalar;
+    bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                  __builtin_cpu_supports("avx512vl");
+    bool allowed = widest != WC_SIMD_AVX2 && !(named && strcmp(named, "avx2") == 0);
+    return avx512 && allowed ? &wc_kernels_avx512 : &wc_kernels_avx2;
+#else
+    return &wc_kernels_scalar;
+#endif
+}
+
+wc_status wc_cpu_attach(wc_context *context, wc_simd simd, int threads, wc_scheduler *scheduler) {
+    cpu_state *state = calloc(1, sizeof *state + (size_t)threads * sizeof(wc_worker *));
+    if (!state)
+        return WC_ERROR_MEMORY;
+    state->kernels = choose_kernels(simd);
+    state->scheduler = scheduler;
+    context->backend = &cpu_backend;
+    context->state = state;
+    context->backend_name = state->kernels->name;
+    context->threads = threads;
+    return WC_OK;
+}

@@ -1,0 +1,94 @@
+/* One chunk from values to bytes. */
+#include "worker.h"
+
+#include "codec/crc32c.h"
+#include "codec/exact.h"
+
+#include <stdlib.h>
+
+bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_job *job) {
+    wc_plan *plan = &worker->plan;
+    const wc_kernels *kernels = worker->kernels;
+    wc_plan_start(plan, codebook, job, WC_CPU_ROWS);
+    if (plan->method != WC_FITTED)
+        return true;
+    if (!wc_worker_prepare(worker, true))
+        return false;
+    kernels->real[wc_is_double(plan->type)].forward(plan, &codebook->model, &job->view, &worker->work,
+                                                    &worker->measures);
+    for (int index = 0; index < plan->layout.levels; index++)
+        wc_mark_ragged(&plan->layout.level[index], worker->work.residuals);
+    kernels->measure(plan, &worker->work, &worker->measures);
+    wc_plan_finish(plan, codebook, &worker->measures);
+    for (uint32_t stream = 0; stream < plan->streams; stream++)
+        worker->nonzero[stream] = kernels->grade(plan, &worker->work, stream, worker->grades);
+    return true;
+}
+
+/* Parts follow each other in `coded`. Once they outgrow the values the chunk will be raw, so they are only
+ * measured. */
+static void keep_part(wc_worker *worker, size_t *used, const uint8_t *part, size_t size) {
+    if (*used + size <= worker->coded.size)
+        memcpy((uint8_t *)worker->coded.memory + *used, part, size);
+    *used += size;
+}
+
+static bool code_parts(wc_worker *worker, const wc_codebook *codebook, const wc_job *job, uint64_t *sizes,
+                       uint64_t *exact) {
+    const wc_plan *plan = &worker->plan;
+    size_t used = 0, room = wc_segment_capacity(plan), words = wc_mask_words(plan->extent);
+    for (uint32_t stream = 0; stream < plan->streams; stream++)
+        room = WC_MAX(room, wc_stream_capacity(plan, stream));
+    if (!wc_block_reserve(&worker->stream, room) ||
+        !wc_block_reserve(&worker->coded, wc_chunk_bound(plan->type, wc_points(plan->extent))))
+        return false;
+
+    uint8_t *scratch = worker->stream.memory;
+    for (uint32_t stream = 0; stream < plan->streams; stream++) {
+        sizes[stream] = 0;
+        if (worker->nonzero[stream])
+            sizes[stream] =
+                worker->kernels->encode(plan, &worker->work, stream, worker->grades, &codebook->tables, scratch + room);
+        keep_part(worker, &used, scratch + room - sizes[stream], sizes[stream]);
+    }
+    if (!plan->segments)
+        return true;
+
+    wc_collect_mask(plan, &worker->work);
+    wc_mask mask = {worker->work.mask, job->view, wc_value_size(plan->type)};
+    for (size_t word = 0; word < words; word++)
+        *exact += mask.words[word] ? (uint64_t)__builtin_popcount(mask.words[word]) : 0;
+    for (uint32_t segment = 0; segment < plan->segments; segment++) {
+        size_t first = (size_t)segment * plan->segment_words;
+        size_t size = wc_exact_segment(&mask, first, WC_MIN(first + plan->segment_words, words), false, scratch, room);
+        sizes[plan->streams + segment] = size;
+        keep_part(worker, &used, scratch, WC_MIN(size, room));
+    }
+    return true;
+}
+
+uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const wc_job *job, wc_encoded *result) {
+    wc_plan *plan = &worker->plan;
+    const wc_parts *parts = &worker->parts;
+    uint64_t sizes[WC_MAX_PARTS], exact = 0;
+    if (plan->method == WC_FITTED && !code_parts(worker, codebook, job, sizes, &exact))
+        return NULL;
+    size_t size = wc_frame_write(plan, codebook, sizes, worker->header, &worker->parts);
+    uint8_t *chunk = malloc(size);
+    if (!chunk)
+        return NULL;
+
+    chunk[size - WC_CHECKSUM_BYTES - 1] = 0;
+    memcpy(chunk, worker->header, parts->offset[0]);
+    if (plan->method == WC_FITTED)
+        memcpy(chunk + parts->offset[0], worker->coded.memory, parts->offset[parts->count] - parts->offset[0]);
+    if (plan->method == WC_RAW) {
+        wc_view dense = wc_dense_view(chunk + parts->offset[0], plan->extent);
+        wc_copy_rows(&dense, &job->view, wc_type_size(plan->type));
+    }
+    wc_checksum_seal(chunk, size);
+    *result = (wc_encoded){.size = size,
+                           .max_error = wc_measured_error(plan, &worker->measures),
+                           .exact = plan->method == WC_FITTED ? exact : wc_points(plan->extent)};
+    return chunk;
+}

@@ -1,0 +1,67 @@
+/* The contexts of one group of cells, band after band. Encoder and decoder both go through here. */
+#ifndef WC_GROUP_H
+#define WC_GROUP_H
+
+#include "lanes.h"
+
+typedef struct group {
+    _Alignas(64) float surroundings[WC_LANES];
+    float so_far[WC_LANES];
+    float expectation[WC_LANES];
+    int32_t grade[WC_LANES];
+    float *activity;
+} group;
+
+WC_INLINE void look_around(group *cells, const wc_level *level, wc_outlook outlook, float typical, bool row,
+                           bool far) {
+    outlook.row = row;
+    outlook.far = far;
+    const float *activity = cells->activity;
+    FOR_LANES(lane) {
+        cells->surroundings[lane] = wc_surroundings(activity + lane, level, &outlook, typical);
+        cells->so_far[lane] = 0;
+    }
+}
+
+WC_INLINE void open_group(group *cells, const wc_plan *plan, const wc_work *work, int index, wc_span span,
+                          uint32_t number) {
+    const wc_level *level = &plan->layout.level[index];
+    wc_outlook outlook = wc_look_back(level, (number - span.first) * WC_LANES);
+    cells->activity = work->activity + (size_t)(level->first_group + number) * WC_LANES;
+    if (outlook.far)
+        look_around(cells, level, outlook, plan->scales[index].typical, true, true);
+    else if (outlook.row)
+        look_around(cells, level, outlook, plan->scales[index].typical, true, false);
+    else
+        look_around(cells, level, outlook, plan->scales[index].typical, false, false);
+}
+
+WC_INLINE void grade_band(group *cells, float scale) {
+    FOR_LANES(lane) {
+        cells->expectation[lane] = wc_expectation(cells->surroundings[lane], cells->so_far[lane], scale);
+        cells->grade[lane] = wc_grade(cells->expectation[lane]);
+    }
+}
+
+/* For a band without wide residuals. */
+WC_INLINE void add_narrow_sizes(group *cells, const int16_t *restrict residuals) {
+    FOR_LANES(lane) {
+        int32_t residual = residuals[lane];
+        float absent = wc_absent_size(cells->expectation[lane]), present = wc_narrow_size(residual);
+        cells->so_far[lane] += residual == WC_ABSENT ? absent : present;
+    }
+}
+
+static void add_any_sizes(group *cells, const wc_work *work, size_t slot, bool doubles) {
+    for (int lane = 0; lane < WC_LANES; lane++)
+        cells->so_far[lane] +=
+            wc_slot_size(work->residuals[slot + lane], work->wide, slot + lane, doubles, cells->expectation[lane]);
+}
+
+WC_INLINE void close_group(const group *cells) { memcpy(cells->activity, cells->so_far, sizeof cells->so_far); }
+
+WC_INLINE size_t first_slot(const wc_level *level, int band, uint32_t number) {
+    return level->first_slot + (size_t)band * wc_band_slots(level) + (size_t)number * WC_LANES;
+}
+
+#endif

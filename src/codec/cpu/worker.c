@@ -1,0 +1,72 @@
+#include "worker.h"
+
+#include "codec/exact.h"
+
+#include <stdlib.h>
+
+enum { ALIGNMENT = 64, ARRAYS = 6 };
+
+bool wc_block_reserve(wc_block *block, size_t size) {
+    if (size <= block->size)
+        return true;
+    free(block->memory);
+    /* Plain malloc() reuses freed memory better than aligned_alloc(), which matters to the filter. */
+    block->memory = malloc(size);
+    block->size = block->memory ? size : 0;
+    return block->memory;
+}
+
+static size_t array_sizes(const wc_plan *plan, bool encoding, size_t sizes[ARRAYS]) {
+    const wc_layout *layout = &plan->layout;
+    size_t real = wc_is_double(plan->type) ? 8 : 4, total = ALIGNMENT;
+    sizes[0] = layout->values * real;
+    sizes[1] = layout->slots * sizeof(int16_t);
+    sizes[2] = (size_t)layout->groups * WC_LANES * sizeof(float);
+    sizes[3] = wc_mask_words(plan->extent) * sizeof(uint32_t);
+    sizes[4] = encoding ? layout->slots : plan->segments ? wc_points(plan->extent) * wc_value_size(plan->type) : 0;
+    sizes[5] = layout->slots * real;
+    for (int index = 0; index < ARRAYS; index++) {
+        sizes[index] = wc_round_up(sizes[index], ALIGNMENT);
+        total += sizes[index];
+    }
+    return total;
+}
+
+size_t wc_worker_bytes(const wc_plan *plan, bool encoding) {
+    size_t sizes[ARRAYS];
+    return array_sizes(plan, encoding, sizes);
+}
+
+bool wc_worker_prepare(wc_worker *worker, bool encoding) {
+    size_t sizes[ARRAYS];
+    if (!wc_block_reserve(&worker->arena, array_sizes(&worker->plan, encoding, sizes)))
+        return false;
+    char *next = worker->arena.memory;
+    next += -(uintptr_t)next % ALIGNMENT;
+    void *arrays[ARRAYS];
+    for (int index = 0; index < ARRAYS; next += sizes[index++])
+        arrays[index] = next;
+    worker->work = (wc_work){
+        .grids = arrays[0], .residuals = arrays[1], .activity = arrays[2], .mask = arrays[3], .wide = arrays[5]};
+    worker->grades = worker->exact = arrays[4];
+    return true;
+}
+
+void wc_worker_free(wc_worker *worker) {
+    if (!worker)
+        return;
+    free(worker->arena.memory);
+    free(worker->coded.memory);
+    free(worker->stream.memory);
+    free(worker->slots);
+    free(worker->statistics);
+    free(worker);
+}
+
+void wc_copy_rows(const wc_view *to, const wc_view *from, size_t value_size) {
+    for (size_t z = 0; z < from->extent[0]; z++)
+        for (size_t y = 0; y < from->extent[1]; y++)
+            memcpy((char *)to->data + (z * to->plane_stride + y * to->row_stride) * value_size,
+                   (const char *)from->data + (z * from->plane_stride + y * from->row_stride) * value_size,
+                   from->extent[2] * value_size);
+}

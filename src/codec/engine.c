@@ -1,0 +1,129 @@
+#include "cpu/cpu.h"
+#include "crc32c.h"
+#include "jobs.h"
+#include "train.h"
+
+#include <stdlib.h>
+
+size_t wc_chunk_bound(wc_type type, uint64_t points) {
+    return wc_round_up(points * wc_type_size(type), 2) + WC_PLAIN_HEADER_BYTES + WC_CHECKSUM_BYTES;
+}
+
+size_t wc_scratch_size(const wc_context *context, const wc_grid *grid, size_t count) {
+    return context->backend->scratch_size(context, grid, count);
+}
+
+wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count, void *out,
+                    size_t capacity, wc_encoded *results) {
+    fenv_t saved = wc_enter_arithmetic();
+    wc_job *jobs = NULL;
+    wc_status status = wc_make_jobs(context, codebook->type, &codebook->settings, chunks, count, false, &jobs, &count);
+    if (!status && count)
+        status = context->backend->encode(context, codebook, jobs, count, out, capacity, results);
+    free(jobs);
+    wc_leave_arithmetic(&saved);
+    return status;
+}
+
+static bool views_fit(const uint32_t shape[3], int coarsen, const wc_stored *chunks, size_t count) {
+    for (size_t index = 0; index < count; index++)
+        for (int axis = 0; axis < 3; axis++)
+            if (chunks[index].view.extent[axis] > wc_divide_up(shape[axis], UINT64_C(1) << coarsen))
+                return false;
+    return true;
+}
+
+wc_status wc_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen, wc_stored *chunks,
+                    size_t count) {
+    if (!count)
+        return WC_OK;
+    wc_failure *failures = calloc(count, sizeof *failures);
+    wc_status batch = WC_ERROR_MEMORY;
+    fenv_t saved = wc_enter_arithmetic();
+    if (!failures)
+        wc_fail(context, batch, "out of memory for a batch of %zu chunks", count);
+    else if (coarsen < 0 || coarsen > 30 || !views_fit(shape, coarsen, chunks, count))
+        batch = wc_fail(context, WC_ERROR_ARGUMENT, "more points were asked for than a chunk holds");
+    else
+        batch = context->backend->decode(context, type, shape, coarsen, chunks, count, failures);
+    wc_leave_arithmetic(&saved);
+
+    wc_status first = batch;
+    for (size_t index = 0; index < count; index++) {
+        chunks[index].status = batch ? batch : failures[index].status;
+        if (!first && chunks[index].status)
+            first = wc_fail(context, failures[index].status, "%s", failures[index].cause);
+    }
+    free(failures);
+    return first;
+}
+
+wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_type type, const uint32_t shape[3],
+                          const void *values, void *out, size_t capacity, size_t *size) {
+    wc_settings accepted;
+    wc_status status = wc_settings_accept(context, settings, &accepted);
+    if (status)
+        return status;
+    wc_grid grid;
+    wc_shape field = {type, 3, {shape[0], shape[1], shape[2]}};
+    status = context->on_gpu ? WC_ERROR_ARGUMENT : wc_grid_from_chunk(&grid, &field, field.size);
+    if (status)
+        return wc_fail(context, status, "a chunk needs a CPU context, a known type, and 1 to 2^30 points");
+
+    wc_chunk chunk = {.place = wc_grid_place(&grid, 0),
+                      .view = wc_dense_view((void *)values, shape)};
+    wc_batch batch = {&chunk, 1};
+    wc_sampler sampler = wc_batch_sampler(&batch);
+    wc_codebook *codebook = NULL;
+    wc_encoded result = {0};
+    status = wc_scan(context, type, &accepted, &chunk, 1);
+    wc_settings_resolve(&accepted, &chunk.range);
+    if (!status)
+        status = wc_train_with(context, &grid, &accepted, NULL, &sampler, true, &codebook);
+    if (!status) {
+        wc_cpu_reuse_tally(context);
+        status = wc_encode(context, codebook, &chunk, 1, out, capacity, &result);
+    }
+    free(codebook);
+    *size = result.size;
+    return status;
+}
+
+static void describe(wc_chunk_info *info, const wc_plan *plan, const wc_parts *parts, const wc_model_cache *cache) {
+    static const char *const methods[] = {"raw", "constant", "fitted"};
+    static const char *const quantizers[] = {"uniform", "lattice", "bits"};
+    *info = (wc_chunk_info){.version = WC_FORMAT_VERSION,
+                            .type = plan->type,
+                            .method = methods[plan->method],
+                            .quantizer = plan->method == WC_FITTED ? quantizers[plan->quantizer.kind] : "none",
+                            .step = plan->quantizer.step,
+                            .streams = (int)plan->streams,
+                            .codebook_bytes = cache->size};
+    memcpy(info->shape, plan->shape, sizeof info->shape);
+    memcpy(info->extent, plan->extent, sizeof info->extent);
+    memcpy(info->halo, plan->halo, sizeof info->halo);
+    for (int axis = 0; plan->layout.levels && axis < 3; axis++)
+        info->levels[axis] = plan->layout.level[plan->layout.levels - 1].shift[axis];
+    if (plan->segments)
+        info->exact_bytes = parts->offset[parts->count] - parts->offset[plan->streams];
+}
+
+wc_status wc_inspect(wc_context *context, const void *bytes, size_t size, wc_chunk_info *info) {
+    struct {
+        wc_plan plan;
+        wc_parts parts;
+        wc_model_cache cache;
+    } *read = calloc(1, sizeof *read);
+    wc_failure failure = read ? wc_frame_recognise(bytes, size) : wc_no_memory;
+    if (!failure.status && !wc_checksum_holds(bytes, size))
+        failure = wc_bad_checksum;
+    if (read && !failure.status) {
+        fenv_t saved = wc_enter_arithmetic();
+        failure = wc_frame_read(&read->plan, &read->parts, &read->cache, bytes, size, (wc_row_format){0, 1});
+        if (!failure.status)
+            describe(info, &read->plan, &read->parts, &read->cache);
+        wc_leave_arithmetic(&saved);
+    }
+    free(read);
+    return failure.status ? wc_fail(context, failure.status, "%s", failure.cause) : WC_OK;
+}

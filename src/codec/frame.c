@@ -1,0 +1,264 @@
+#include "frame.h"
+
+#include "bits.h"
+#include "exact.h"
+#include "tables.h"
+
+const wc_failure wc_bad_checksum = {WC_ERROR_DAMAGED, "the chunk is damaged or truncated: its checksum does not match"};
+const wc_failure wc_bad_stream = {WC_ERROR_DAMAGED, "the chunk is damaged: a stream does not end where it should"};
+const wc_failure wc_no_memory = {WC_ERROR_MEMORY, "out of memory for a chunk's work arrays"};
+
+static const wc_failure fine = {WC_OK, ""};
+static const wc_failure bad_header = {WC_ERROR_DAMAGED, "the chunk is damaged or truncated: its header is invalid"};
+
+enum { FIRST_SIZE_CODE = 48 };
+
+static bool is_padded(const wc_plan *plan) { return memcmp(plan->shape, plan->extent, sizeof plan->shape) != 0; }
+
+static uint64_t raw_bytes(const wc_plan *plan) { return wc_points(plan->extent) * (uint64_t)wc_value_size(plan->type); }
+
+/* A level of one group has one code for all its bands. */
+static int coded_bands(const wc_level *level) { return level->groups == 1 ? 1 : level->bands; }
+
+static void put_real(wc_bit_writer *writer, wc_type type, double value) {
+    if (wc_is_double(type))
+        wc_put_bits(writer, wc_double_bits(value), 64);
+    else
+        wc_put_bits(writer, wc_float_bits((float)value), 32);
+}
+
+static double get_real(wc_bit_reader *reader, wc_type type) {
+    return wc_is_double(type) ? wc_bits_double(wc_get_bits(reader, 64))
+                              : wc_bits_float((uint32_t)wc_get_bits(reader, 32));
+}
+
+static void write_fitted(wc_bit_writer *writer, const wc_plan *plan, const uint64_t *sizes) {
+    for (int axis = 0; axis < 3; axis++)
+        wc_put_bits(writer, plan->halo[axis], 1);
+    wc_put_bits(writer, plan->quantizer.kind, 2);
+    wc_put_bits(writer, (uint64_t)plan->quantizer.taper, 2);
+    put_real(writer, plan->type, plan->quantizer.step);
+    put_real(writer, plan->type, plan->quantizer.low);
+    put_real(writer, plan->type, plan->quantizer.high);
+
+    int previous = FIRST_SIZE_CODE;
+    for (int index = 0; index < plan->layout.levels; index++)
+        for (int band = 0; band < coded_bands(&plan->layout.level[index]); band++) {
+            wc_put_signed(writer, plan->size_code[index][band] - previous, 2);
+            previous = plan->size_code[index][band];
+        }
+
+    wc_put_number(writer, plan->stream_groups - 1, 8);
+    wc_put_number(writer, plan->segments ? plan->segment_words : 0, 0);
+    uint64_t any = 0;
+    for (uint32_t part = 0; part < plan->streams + plan->segments; part++)
+        any |= sizes[part];
+    wc_put_bits(writer, (uint64_t)wc_bit_length(any), 6);
+    for (uint32_t part = 0; part < plan->streams + plan->segments; part++)
+        wc_put_bits(writer, sizes[part], wc_bit_length(any));
+}
+
+static size_t write_header(const wc_plan *plan, const wc_codebook *codebook, const uint64_t *sizes, uint8_t *header) {
+    size_t model_size = plan->method == WC_FITTED ? codebook->model_size : 0;
+    int value_bits = 8 * wc_value_size(plan->type);
+    memcpy(header + WC_PREFIX_BYTES, codebook->model_bytes, model_size);
+
+    wc_bit_writer writer = {header, WC_HEADER_BYTES, 8 * (WC_PREFIX_BYTES + model_size)};
+    for (int axis = 0; axis < 3; axis++) {
+        wc_put_number(&writer, plan->shape[axis] - 1, 4);
+        wc_put_number(&writer, plan->shape[axis] - plan->extent[axis], 0);
+    }
+    if (is_padded(plan))
+        wc_put_bits(&writer, plan->padding, value_bits);
+    if (plan->method == WC_CONSTANT)
+        wc_put_bits(&writer, plan->constant, value_bits);
+    if (plan->method == WC_FITTED)
+        write_fitted(&writer, plan, sizes);
+    size_t size = wc_finish_bits(&writer, 2);
+
+    writer.position = 0;
+    wc_put_bits(&writer, 'W' | 'C' << 8 | WC_FORMAT_VERSION << 16, 24);
+    wc_put_bits(&writer, plan->method | plan->type << 4, 8);
+    wc_put_bits(&writer, size, 16);
+    wc_put_bits(&writer, model_size, 16);
+    return size;
+}
+
+static size_t chunk_size(const wc_parts *parts) { return wc_round_up(parts->offset[parts->count], 2) + WC_CHECKSUM_BYTES; }
+
+static void place_plain(wc_parts *parts, const wc_plan *plan, size_t header_size) {
+    parts->count = plan->method == WC_RAW;
+    parts->offset[0] = header_size;
+    parts->offset[1] = header_size + raw_bytes(plan);
+}
+
+size_t wc_frame_write(wc_plan *plan, const wc_codebook *codebook, const uint64_t *sizes,
+                      uint8_t header[WC_HEADER_BYTES], wc_parts *parts) {
+    if (plan->method == WC_FITTED) {
+        bool complete = true;
+        parts->count = plan->streams + plan->segments;
+        parts->offset[0] = write_header(plan, codebook, sizes, header);
+        for (uint32_t part = 0; part < parts->count; part++) {
+            parts->offset[part + 1] = parts->offset[part] + sizes[part];
+            complete &= part < plan->streams || sizes[part] <= wc_segment_capacity(plan);
+        }
+        if (complete && parts->offset[parts->count] < raw_bytes(plan) + WC_PREFIX_BYTES)
+            return chunk_size(parts);
+        plan->method = WC_RAW;
+    }
+    place_plain(parts, plan, write_header(plan, codebook, NULL, header));
+    return chunk_size(parts);
+}
+
+wc_failure wc_frame_recognise(const uint8_t *header, size_t size) {
+    if (size < WC_PREFIX_BYTES + WC_CHECKSUM_BYTES)
+        return (wc_failure){WC_ERROR_DAMAGED, "the chunk is truncated: it is shorter than any header"};
+    if (header[0] != 'W' || header[1] != 'C' || header[2] == 0)
+        return (wc_failure){WC_ERROR_DAMAGED, "the chunk is damaged: it lacks the wavecompress signature"};
+    if (header[2] > WC_FORMAT_VERSION)
+        return (wc_failure){WC_ERROR_VERSION,
+                            "the chunk claims a later format version: upgrade wavecompress, unless it is damaged"};
+    return fine;
+}
+
+static bool valid_quantizer(const wc_quantizer *quantizer, wc_type type) {
+    double low = quantizer->low, high = quantizer->high, step = quantizer->step;
+    if (!isfinite(low) || !isfinite(high) || !isfinite(step) || low > high || quantizer->kind > WC_BITS)
+        return false;
+    if (quantizer->taper && (quantizer->kind != WC_UNIFORM || wc_is_integer(type)))
+        return false;
+    if (wc_is_integer(type)) {
+        double count = (double)(UINT64_C(1) << 8 * wc_value_size(type));
+        double least = type == WC_INT8 || type == WC_INT16 || type == WC_INT32 ? -count / 2 : 0;
+        return quantizer->kind != WC_BITS && step >= 1 && low >= least && high <= least + count - 1;
+    }
+    if (quantizer->kind == WC_BITS)
+        return step >= 1 && step <= (wc_is_double(type) ? 0x1p52 : 0x1p23) && step == floor(step);
+    return step >= 4 * (wc_is_double(type) ? DBL_MIN : FLT_MIN);
+}
+
+static bool read_model(wc_model_cache *cache, const uint8_t *bytes, size_t size) {
+    if (size == 0 || size > WC_MODEL_BYTES)
+        return false;
+    if (size == cache->size && memcmp(bytes, cache->bytes, size) == 0)
+        return true;
+    cache->size = 0;
+    cache->generation++;
+    if (!wc_model_read(&cache->model, bytes, size))
+        return false;
+    wc_build_tables(&cache->tables, &cache->model);
+    memcpy(cache->bytes, bytes, size);
+    cache->size = size;
+    return true;
+}
+
+static bool read_size_codes(wc_bit_reader *reader, wc_plan *plan) {
+    int64_t code = FIRST_SIZE_CODE;
+    for (int index = 0; index < plan->layout.levels; index++) {
+        const wc_level *level = &plan->layout.level[index];
+        for (int band = 0; band < level->bands; band++) {
+            code += band < coded_bands(level) ? wc_get_signed(reader, 2) : 0;
+            if (code < 0 || code >= WC_SIZE_CODES)
+                return false;
+            plan->size_code[index][band] = (uint16_t)code;
+        }
+    }
+    wc_plan_scales(plan);
+    return true;
+}
+
+static bool read_parts(wc_bit_reader *reader, wc_plan *plan, wc_parts *parts) {
+    uint64_t stream_groups = wc_get_number(reader, 8) + UINT64_C(1);
+    plan->segment_words = wc_get_number(reader, 0);
+    if (stream_groups > plan->layout.groups)
+        return false;
+    plan->stream_groups = (uint32_t)stream_groups;
+    plan->streams = (uint32_t)wc_divide_up(plan->layout.groups, stream_groups);
+    if (plan->segment_words)
+        plan->segments = (uint32_t)wc_divide_up(wc_mask_words(plan->extent), plan->segment_words);
+    int width = (int)wc_get_bits(reader, 6);
+    if (plan->streams > WC_MAX_STREAMS || plan->segments > WC_MAX_SEGMENTS || width > 32)
+        return false;
+
+    parts->count = plan->streams + plan->segments;
+    parts->offset[0] = reader->size;
+    for (uint32_t part = 0; part < parts->count; part++) {
+        uint64_t size = wc_get_bits(reader, width);
+        if (part < plan->streams && size && (size < WC_STATE_BYTES || size % 2))
+            return false;
+        parts->offset[part + 1] = parts->offset[part] + size;
+    }
+    return true;
+}
+
+static bool read_fitted(wc_bit_reader *reader, wc_plan *plan, wc_parts *parts, wc_schedule schedule,
+                        wc_row_format rows) {
+    int axes = wc_next_axes(plan->extent, schedule, 0);
+    for (int axis = 0; axis < 3; axis++) {
+        plan->halo[axis] = wc_get_bits(reader, 1);
+        if (plan->halo[axis] && (!wc_has_axis(axes, axis) || plan->extent[axis] % 2))
+            return false;
+    }
+    plan->quantizer.kind = (wc_quantizer_kind)wc_get_bits(reader, 2);
+    plan->quantizer.taper = (int)wc_get_bits(reader, 2);
+    plan->quantizer.step = get_real(reader, plan->type);
+    plan->quantizer.low = get_real(reader, plan->type);
+    plan->quantizer.high = get_real(reader, plan->type);
+    if (!valid_quantizer(&plan->quantizer, plan->type))
+        return false;
+    wc_layout_init(&plan->layout, plan->extent, plan->halo, schedule, rows);
+    return read_size_codes(reader, plan) && read_parts(reader, plan, parts);
+}
+
+static wc_failure read_shape(wc_bit_reader *reader, wc_plan *plan) {
+    uint64_t points = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t size = wc_get_number(reader, 4) + UINT64_C(1), cut = wc_get_number(reader, 0);
+        if (reader->failed || cut >= size)
+            return bad_header;
+        points *= size;
+        if (points > WC_MAX_CHUNK_POINTS)
+            return (wc_failure){WC_ERROR_LIMIT, "the chunk claims more than the limit of 2^30 points"};
+        plan->shape[axis] = (uint32_t)size;
+        plan->extent[axis] = (uint32_t)(size - cut);
+    }
+    return fine;
+}
+
+wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, const uint8_t *header, size_t size,
+                         wc_row_format rows) {
+    wc_failure failure = wc_frame_recognise(header, size);
+    if (failure.status)
+        return failure;
+    size_t header_size = wc_header_size(header), model_size = header[6] | (size_t)header[7] << 8;
+    memset(plan, 0, offsetof(wc_plan, layout.level));
+    plan->method = (wc_method)(header[3] & 15);
+    plan->type = (wc_type)(header[3] >> 4);
+    if (plan->method > WC_FITTED || plan->type > WC_UINT32 || header_size > WC_MIN(size, WC_HEADER_BYTES) ||
+        header_size < WC_PREFIX_BYTES + model_size)
+        return bad_header;
+    if (plan->method == WC_FITTED ? !read_model(cache, header + WC_PREFIX_BYTES, model_size) : model_size != 0)
+        return bad_header;
+
+    wc_bit_reader reader = {header, header_size, 8 * (WC_PREFIX_BYTES + model_size), false};
+    failure = read_shape(&reader, plan);
+    if (failure.status)
+        return failure;
+    int value_bits = 8 * wc_value_size(plan->type);
+    if (is_padded(plan))
+        plan->padding = wc_get_bits(&reader, value_bits);
+    if (plan->method == WC_CONSTANT)
+        plan->constant = wc_get_bits(&reader, value_bits);
+    if (plan->method != WC_FITTED)
+        place_plain(parts, plan, header_size);
+    else if (!read_fitted(&reader, plan, parts, cache->model.schedule, rows))
+        return bad_header;
+    bool whole = !reader.failed && wc_round_up(reader.position, 16) == 8 * header_size && chunk_size(parts) == size;
+    return whole ? fine : bad_header;
+}
+
+wc_failure wc_frame_match(const wc_plan *plan, wc_type type, const uint32_t shape[3]) {
+    if (plan->type != type || memcmp(plan->shape, shape, sizeof plan->shape) != 0)
+        return (wc_failure){WC_ERROR_DAMAGED, "the chunk has another type or shape than its dataset"};
+    return fine;
+}

@@ -1,0 +1,12 @@
+/* Decides from its scan how each chunk is to be coded. */
+#ifndef WC_JOBS_H
+#define WC_JOBS_H
+
+#include "backend.h"
+
+/* Scans the chunks that need it. With `training`, keeps only sampled chunks that have something to fit.
+ * Free the jobs with free(). */
+wc_status wc_make_jobs(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
+                       size_t count, bool training, wc_job **jobs, size_t *job_count);
+
+#endif

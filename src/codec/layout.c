@@ -1,0 +1,87 @@
+#include "layout.h"
+
+static int long_axes(const uint32_t size[3]) {
+    return (size[0] > 1 ? WC_AXIS_Z : 0) | (size[1] > 1 ? WC_AXIS_Y : 0) | (size[2] > 1 ? WC_AXIS_X : 0);
+}
+
+int wc_next_axes(const uint32_t size[3], wc_schedule schedule, int level) {
+    int lead = level < schedule.lead_levels ? schedule.lead_axes & long_axes(size) : 0;
+    return lead ? lead : long_axes(size);
+}
+
+/* The least multiple of `period` that reaches back past a whole group and `spread` more cells. */
+static uint32_t lag_beyond_group(uint64_t period, uint32_t spread) {
+    return (uint32_t)wc_round_up(WC_LANES + (uint64_t)spread, period);
+}
+
+static void choose_lags(wc_level *level) {
+    const uint32_t *cells = level->cells;
+    bool one_row = cells[0] == 1 && cells[1] == 1;
+    level->row_lag = lag_beyond_group(one_row ? 1 : cells[2], 1);
+    level->plane_lag = 0;
+    if (cells[0] > 1 && cells[1] > 1)
+        level->plane_lag = lag_beyond_group((uint64_t)cells[1] * cells[2], level->row_lag);
+}
+
+static void divide_into_cells(wc_level *level, const bool halo[3]) {
+    uint64_t count = 1;
+    int cosets = 1;
+    level->ragged = false;
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t halved = wc_has_axis(level->axes, axis);
+        level->cells[axis] = (level->size[axis] + halved) >> halved;
+        level->coarse[axis] = level->cells[axis] + (halo && halo[axis]);
+        level->ragged |= level->size[axis] & halved;
+        count *= level->cells[axis];
+        cosets <<= halved;
+    }
+    level->bands = (uint8_t)WC_MAX(cosets - 1, 1);
+    level->groups = (uint32_t)wc_divide_up(count, WC_LANES);
+    level->ragged |= count % WC_LANES != 0;
+}
+
+static void place_level(wc_layout *layout, wc_level *level, wc_row_format rows) {
+    uint32_t margin = level->axes & WC_AXIS_X ? rows.margin : 0;
+    uint32_t width = level->coarse[2] + 2 * margin;
+    level->pitch = width > rows.unit ? (uint32_t)wc_round_up(width, rows.unit) : width;
+    level->plane_stride = (size_t)level->pitch * level->coarse[1];
+    level->coset_stride = level->plane_stride * level->coarse[0];
+    level->first_value = wc_round_up(layout->values + margin, rows.unit);
+    layout->values = level->first_value + level->coset_stride * (level->bands + 1U);
+    level->first_slot = layout->slots;
+    layout->slots += wc_band_slots(level) * level->bands;
+}
+
+void wc_layout_init(wc_layout *layout, const uint32_t extent[3], const bool halo[3], wc_schedule schedule,
+                    wc_row_format rows) {
+    wc_level next = {.size = {extent[0], extent[1], extent[2]}};
+    layout->levels = 0;
+    layout->values = layout->slots = 0;
+    do {
+        next.axes = (uint8_t)wc_next_axes(next.size, schedule, layout->levels);
+        divide_into_cells(&next, layout->levels ? NULL : halo);
+        choose_lags(&next);
+        place_level(layout, &next, rows);
+        layout->level[layout->levels++] = next;
+        for (int axis = 0; axis < 3; axis++) {
+            next.size[axis] = next.coarse[axis];
+            next.shift[axis] += wc_has_axis(next.axes, axis);
+        }
+    } while (next.axes);
+
+    layout->groups = 0;
+    for (int index = layout->levels; index--;) {
+        layout->level[index].first_group = layout->groups;
+        layout->groups += layout->level[index].groups;
+    }
+}
+
+int wc_layout_level_for(const wc_layout *layout, int coarsen) {
+    int index = 0;
+    for (; index + 1 < layout->levels; index++) {
+        const uint8_t *shift = layout->level[index + 1].shift;
+        if (shift[0] > coarsen || shift[1] > coarsen || shift[2] > coarsen)
+            break;
+    }
+    return index;
+}

@@ -1,0 +1,40 @@
+/* The part of a codebook that every chunk carries: the schedule, the weights and the token distributions. */
+#ifndef WC_MODEL_H
+#define WC_MODEL_H
+
+#include "stencil.h"
+#include "symbols.h"
+
+enum {
+    WC_FITTED_LEVELS = 6, /* coarser levels use the mean of the nearest pairs */
+    WC_LEAST_WEIGHT_BITS = 5,
+    WC_MOST_WEIGHT_BITS = 20,
+    WC_WEIGHT_LIMIT = 1 << 22,
+    WC_CLASSES = 49, /* of tokens: zero, 15 pairs that differ in sign, 32 others, and the escape */
+    WC_SHARE_LIMIT = 255,
+    WC_MODEL_BYTES = 6144
+};
+
+/* The weights of one band, in units of 2^-bits. The first is what makes the sum one. */
+typedef struct wc_filter {
+    int pairs; /* zero if the band is not fitted */
+    int bits;
+    int32_t weight[WC_PAIRS];
+} wc_filter;
+
+typedef struct wc_model {
+    wc_schedule schedule;
+    int levels;
+    uint8_t axes[WC_FITTED_LEVELS]; /* a chunk whose level halves other axes ignores its filters */
+    wc_filter filter[WC_FITTED_LEVELS][WC_MAX_BANDS];
+    uint8_t share[WC_CONTEXTS][WC_CLASSES]; /* square roots of each class's tokens' weights */
+} wc_model;
+
+/* Returns the size, at most WC_MODEL_BYTES. */
+size_t wc_model_write(const wc_model *model, uint8_t *bytes);
+bool wc_model_read(wc_model *model, const uint8_t *bytes, size_t size);
+
+/* What the sum of each pair is multiplied by. A float holds these exactly, except perhaps the first. */
+void wc_model_weights(const wc_model *model, int level, int axes, int band, float weights[WC_PAIRS]);
+
+#endif

@@ -1,0 +1,63 @@
+/* Contexts that may use OpenMP or CUDA. The filter plugin links neither, and so not this file. */
+#include "backend.h"
+
+#include <stdlib.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#ifdef _OPENMP
+static void run_in_parallel(int threads, size_t count, wc_task *task, void *argument) {
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t index = 0; index < count; index++)
+        task(argument, index, omp_get_thread_num());
+}
+#endif
+
+static wc_status attach_cpu(wc_context *context, const wc_options *options) {
+#ifdef _OPENMP
+    int threads = options->threads ? options->threads : omp_get_max_threads();
+    return wc_cpu_attach(context, options->simd, threads, run_in_parallel);
+#else
+    return wc_cpu_attach(context, options->simd, 1, NULL);
+#endif
+}
+
+int wc_gpu_count(void) {
+#ifdef WC_HAVE_CUDA
+    return wc_cuda_count();
+#else
+    return 0;
+#endif
+}
+
+static wc_status attach(wc_context *context, const wc_options *options) {
+    if (options->device == WC_DEVICE_CPU)
+        return attach_cpu(context, options);
+#ifdef WC_HAVE_CUDA
+    if (wc_cuda_count() > 0)
+        return wc_cuda_attach(context, options->gpu, options->cuda_stream);
+#endif
+    return options->device == WC_DEVICE_CUDA ? WC_ERROR_DEVICE : attach_cpu(context, options);
+}
+
+wc_status wc_context_create(const wc_options *options, wc_context **context) {
+    if (!context)
+        return WC_ERROR_ARGUMENT;
+    *context = NULL;
+    wc_options chosen = wc_default_options();
+    if (options && options->struct_size <= sizeof options->struct_size)
+        return WC_ERROR_ARGUMENT;
+    if (options)
+        memcpy(&chosen, options, WC_MIN(options->struct_size, sizeof chosen));
+    if ((unsigned)chosen.device > WC_DEVICE_CUDA || (unsigned)chosen.simd > WC_SIMD_AVX512 || chosen.threads < 0)
+        return WC_ERROR_ARGUMENT;
+
+    wc_context *made = calloc(1, sizeof *made);
+    wc_status status = made ? attach(made, &chosen) : WC_ERROR_MEMORY;
+    if (status)
+        wc_context_free(made);
+    else
+        *context = made;
+    return status;
+}

@@ -1,0 +1,124 @@
+/* Everything that is decided about one chunk. Back ends do the work; these calls make the decisions, so that
+ * all arrive at the same bytes. */
+#ifndef WC_PLAN_H
+#define WC_PLAN_H
+
+#include "model.h"
+#include "quantizer.h"
+
+typedef enum wc_method { WC_RAW = 0, WC_CONSTANT = 1, WC_FITTED = 2 } wc_method;
+
+enum {
+    WC_MAX_STREAMS = 256,
+    WC_MAX_SEGMENTS = 256,
+    WC_MAX_PARTS = WC_MAX_STREAMS + WC_MAX_SEGMENTS,
+    WC_SIZE_CODES = 300
+};
+
+struct wc_codebook {
+    wc_type type;
+    uint32_t shape[3];
+    uint64_t padding;
+    wc_settings settings;
+    bool large; /* the field can fill a GPU, so its chunks get many short streams */
+    int taper;
+    wc_model model;
+    wc_tables tables;
+    size_t model_size;
+    uint8_t model_bytes[WC_MODEL_BYTES];
+};
+
+/* A chunk to encode, with what its scan decided. */
+typedef struct wc_job {
+    wc_view view;
+    bool halo[3];
+    wc_method method;
+    uint64_t constant;
+    wc_quantizer quantizer;
+} wc_job;
+
+typedef struct wc_plan {
+    wc_type type;
+    wc_method method;
+    uint32_t shape[3], extent[3];
+    bool halo[3];
+    uint64_t padding, constant;
+    wc_quantizer quantizer;
+    uint32_t streams, stream_groups;
+    uint32_t segments, segment_words; /* no segments if nothing is stored exactly */
+    wc_layout layout;
+    uint16_t size_code[WC_MAX_LEVELS][WC_MAX_BANDS]; /* each band's mean residual size, in quarter octaves */
+    wc_scales scales[WC_MAX_LEVELS];
+} wc_plan;
+
+/* One chunk's arrays. */
+typedef struct wc_work {
+    void *grids;        /* decoded values, layout.values of the working type */
+    int16_t *residuals; /* layout.slots */
+    void *wide;         /* layout.slots integers as wide as the working type */
+    float *activity;    /* one for each lane of each group */
+    uint32_t *mask;
+} wc_work;
+
+/* Totals over a band's measured groups. */
+typedef struct wc_band_sums {
+    unsigned long long present, size; /* a wide residual counts as 2^15 - 1 */
+    unsigned long long wide, wide_bits;
+} wc_band_sums;
+
+/* What the forward transform found. */
+typedef struct wc_measures {
+    unsigned long long error_bits; /* of the largest error as a double, so that integer maxima work */
+    unsigned long long exact;      /* nonzero if any point must be stored exactly */
+    wc_band_sums band[WC_MAX_LEVELS][WC_MAX_BANDS];
+} wc_measures;
+
+/* Measures and histograms take one group in so many. The stride is odd, so as not to keep step with rows. */
+WC_INLINE uint32_t wc_group_stride(const wc_level *level) { return level->groups >= 4096 ? 7 : 1; }
+
+WC_INLINE uint64_t wc_points(const uint32_t extent[3]) { return (uint64_t)extent[0] * extent[1] * extent[2]; }
+
+WC_INLINE wc_view wc_dense_view(void *data, const uint32_t extent[3]) {
+    wc_view view = {data, {extent[0], extent[1], extent[2]}, (size_t)extent[1] * extent[2], extent[2]};
+    return view;
+}
+
+/* The part of a decoder's view that lies inside the chunk's extent. */
+WC_INLINE void wc_visible_extent(const wc_plan *plan, int coarsen, const wc_view *view, uint32_t size[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        size[axis] = WC_MIN(view->extent[axis], ((plan->extent[axis] - 1) >> coarsen) + 1);
+}
+
+/* Whether a level may have absent residuals, which a decoder then marks before it reads the streams. */
+WC_INLINE bool wc_is_marked(const wc_plan *plan, const wc_level *level) { return level->ragged || plan->segments; }
+
+/* The groups of a level that a stream holds, counted from the level's first. */
+typedef struct wc_span {
+    uint32_t first, end;
+} wc_span;
+
+WC_INLINE wc_span wc_stream_span(const wc_level *level, uint32_t stream_groups, uint32_t stream) {
+    int64_t first = (int64_t)stream * stream_groups - level->first_group, end = first + stream_groups;
+    wc_span span;
+    span.first = (uint32_t)WC_MIN(WC_MAX(first, 0), level->groups);
+    span.end = (uint32_t)WC_MIN(WC_MAX(end, 0), level->groups);
+    return span;
+}
+
+void wc_plan_start(wc_plan *plan, const wc_codebook *codebook, const wc_job *job, wc_row_format rows);
+
+/* A plan whose arrays are about as large as those of any chunk of the grid. */
+void wc_plan_largest(wc_plan *plan, const wc_grid *grid, wc_row_format rows);
+
+/* Settles the scales, streams and segments once the residuals are known. */
+void wc_plan_finish(wc_plan *plan, const wc_codebook *codebook, const wc_measures *measures);
+
+void wc_plan_scales(wc_plan *plan);
+
+/* A stream never needs more bytes than this. A segment that does makes its chunk raw. */
+size_t wc_stream_capacity(const wc_plan *plan, uint32_t stream);
+size_t wc_segment_capacity(const wc_plan *plan);
+
+double wc_measured_error(const wc_plan *plan, const wc_measures *measures);
+
+#endif

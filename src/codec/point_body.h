@@ -1,0 +1,164 @@
+/* The arithmetic of one point: predicting, quantising and restoring. Every back end compiles this, and the
+ * order and rounding of each operation are part of the format. Include real.h first. */
+
+/* A quantiser at one level, in the working type. */
+typedef struct WC_NAME(wc_rule) {
+    WC_REAL step, inverse, low, high, bound;
+    WC_REAL zero, fill; /* values to store exactly, or NaN */
+    bool integers;
+    int fill_count;
+    const double *fills;
+} WC_NAME(wc_rule);
+
+typedef struct WC_NAME(wc_outcome) {
+    WC_REAL decoded, error;
+    WC_WHOLE residual;
+    bool exact; /* the value must be stored exactly, and `decoded` only stands in for it */
+} WC_NAME(wc_outcome);
+
+WC_INLINE WC_NAME(wc_rule) WC_NAME(wc_make_rule)(const wc_quantizer *quantizer, wc_type type, int level) {
+    WC_NAME(wc_rule) rule;
+    rule.step = (WC_REAL)wc_level_step(quantizer, level);
+    rule.inverse = 1 / rule.step;
+    rule.low = (WC_REAL)quantizer->low;
+    rule.high = (WC_REAL)quantizer->high;
+    rule.bound = (WC_REAL)quantizer->bound;
+    rule.zero = quantizer->exact_zeros ? 0 : (WC_REAL)NAN;
+    rule.fill = quantizer->fill_count ? (WC_REAL)quantizer->fills[0] : (WC_REAL)NAN;
+    rule.integers = wc_is_integer(type);
+    rule.fill_count = quantizer->fill_count;
+    rule.fills = quantizer->fills;
+    return rule;
+}
+
+WC_INLINE WC_REAL WC_NAME(wc_load)(const void *values, size_t index, wc_type type) {
+    if (type == WC_NATIVE)
+        return ((const WC_REAL *)values)[index];
+#if WC_DOUBLE
+    return type == WC_INT32 ? (double)((const int32_t *)values)[index] : (double)((const uint32_t *)values)[index];
+#else
+    return (float)(type == WC_INT8    ? ((const int8_t *)values)[index]
+                   : type == WC_UINT8 ? ((const uint8_t *)values)[index]
+                   : type == WC_INT16 ? ((const int16_t *)values)[index]
+                                      : ((const uint16_t *)values)[index]);
+#endif
+}
+
+/* The bit pattern of a decoded value in the stored type. */
+WC_INLINE uint64_t WC_NAME(wc_stored_bits)(WC_REAL value, wc_type type) {
+    return type == WC_NATIVE ? WC_TO_BITS(value) : (uint64_t)(int64_t)value;
+}
+
+/* `sums` holds the sum of each pair. The centred form is exact on a constant, which lossless coding needs. */
+WC_INLINE WC_REAL WC_NAME(wc_blend)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS], bool centred) {
+    WC_REAL total = 0;
+    WC_UNROLL
+    for (int pair = WC_PAIRS - 1; pair > 0; pair--)
+        total = WC_MATH(fma)(weights[pair], centred ? sums[pair] - sums[0] : sums[pair], total);
+    return WC_MATH(fma)(centred ? (WC_REAL)0.5 : weights[0], sums[0], total);
+}
+
+/* Also turns the NaN of an overflow into `low`. */
+WC_INLINE WC_REAL WC_NAME(wc_settle)(const WC_NAME(wc_rule) * rule, WC_REAL prediction) {
+    prediction = prediction > rule->low ? prediction : rule->low;
+    prediction = prediction < rule->high ? prediction : rule->high;
+    return rule->integers ? WC_MATH(rint)(prediction) : prediction;
+}
+
+WC_INLINE WC_REAL WC_NAME(wc_clamp)(const WC_NAME(wc_rule) * rule, WC_REAL value) {
+    value = value < rule->low ? rule->low : value;
+    return value > rule->high ? rule->high : value;
+}
+
+/* `several` is false where the rule is known to have one fill at most, so that loops vectorise. */
+WC_INLINE bool WC_NAME(wc_is_fill)(const WC_NAME(wc_rule) * rule, WC_REAL value, bool several) {
+    bool found = value == rule->fill;
+    for (int k = 1; several && k < rule->fill_count; k++)
+        found |= value == (WC_REAL)rule->fills[k];
+    return found;
+}
+
+WC_INLINE bool WC_NAME(wc_is_coded)(const WC_NAME(wc_rule) * rule, WC_REAL value, bool several) {
+    bool special = WC_NAME(wc_is_fill)(rule, value, several);
+    return (value >= rule->low) & (value <= rule->high) & (value != rule->zero) & !special;
+}
+
+/* Bit patterns as ordered integers, in which -0 comes just before +0. */
+WC_INLINE WC_UNSIGNED WC_NAME(wc_bits_index)(const WC_NAME(wc_rule) * rule, WC_REAL value) {
+    WC_UNSIGNED bits = WC_TO_BITS(value), index = bits << 1 >> 1, step = (WC_UNSIGNED)rule->step;
+    bool negative = index != bits;
+    if (step > 1)
+        index = (index + step / 2) / step;
+    return negative ? ~index : index;
+}
+
+WC_INLINE WC_REAL WC_NAME(wc_index_value)(const WC_NAME(wc_rule) * rule, WC_UNSIGNED index) {
+    WC_UNSIGNED sign = index ^ (index << 1 >> 1);
+    return WC_FROM_BITS((sign ? ~index : index) * (WC_UNSIGNED)rule->step | sign);
+}
+
+/* The value, before clamping, of a residual from a settled prediction. */
+WC_INLINE WC_REAL WC_NAME(wc_dequantize)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind, WC_REAL settled,
+                                        WC_WHOLE residual) {
+    if (kind == WC_UNIFORM)
+        return WC_MATH(fma)((WC_REAL)residual, rule->step, settled);
+    if (kind == WC_LATTICE)
+        return (WC_MATH(rint)(settled * rule->inverse) + (WC_REAL)residual) * rule->step;
+    return WC_NAME(wc_index_value)(rule, WC_NAME(wc_bits_index)(rule, settled) + (WC_UNSIGNED)residual);
+}
+
+WC_INLINE WC_WHOLE WC_NAME(wc_residual)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind, WC_REAL settled,
+                                       WC_REAL value) {
+    if (kind == WC_UNIFORM)
+        return (WC_WHOLE)WC_MATH(rint)((value - settled) * rule->inverse);
+    if (kind == WC_LATTICE) {
+        /* The second rounding mends the first, which can be off by one far from zero. */
+        WC_REAL index = WC_MATH(rint)(value * rule->inverse);
+        index += WC_MATH(rint)(WC_MATH(fma)(-index, rule->step, value) * rule->inverse);
+        return (WC_WHOLE)(index - WC_MATH(rint)(settled * rule->inverse));
+    }
+    return (WC_WHOLE)(WC_NAME(wc_bits_index)(rule, value) - WC_NAME(wc_bits_index)(rule, settled));
+}
+
+/* What the decoder makes of a residual. */
+WC_INLINE WC_REAL WC_NAME(wc_restore)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind, WC_REAL prediction,
+                                     WC_WHOLE residual, bool exact) {
+    WC_REAL settled = WC_NAME(wc_settle)(rule, prediction);
+    WC_REAL decoded = WC_NAME(wc_clamp)(rule, WC_NAME(wc_dequantize)(rule, kind, settled, residual));
+    return exact ? settled : decoded;
+}
+
+/* Rounding is monotonic, so an error that is below the bound as computed is within it exactly. */
+WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind,
+                                                  WC_REAL prediction, WC_REAL value, bool several) {
+    WC_REAL settled = WC_NAME(wc_settle)(rule, prediction);
+    bool coded = WC_NAME(wc_is_coded)(rule, value, several);
+    value = coded ? value : settled;
+
+    WC_NAME(wc_outcome) outcome;
+    outcome.residual = WC_NAME(wc_residual)(rule, kind, settled, value);
+    WC_REAL decoded = WC_NAME(wc_dequantize)(rule, kind, settled, outcome.residual);
+    WC_REAL error = WC_MATH(fabs)(decoded - value);
+    bool within = kind == WC_BITS ? error == 0 || error < rule->bound * WC_MATH(fabs)(value) : error < rule->bound;
+    decoded = WC_NAME(wc_clamp)(rule, decoded);
+    bool becomes_fill = WC_NAME(wc_is_fill)(rule, decoded, several);
+    outcome.exact = !(coded & within & !becomes_fill);
+    outcome.decoded = outcome.exact ? settled : decoded;
+    outcome.error = outcome.exact ? 0 : WC_MATH(fabs)(decoded - value);
+    return outcome;
+}
+
+/* A halo point only helps to predict, so it has no bound to meet and is never stored exactly. */
+WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize_halo)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind,
+                                                       WC_REAL prediction, WC_REAL value) {
+    WC_REAL settled = WC_NAME(wc_settle)(rule, prediction), span = rule->high - rule->low;
+    bool useful = value >= rule->low - span / 4 && value <= rule->high + span / 4 && value != rule->zero;
+    value = useful && !WC_NAME(wc_is_fill)(rule, value, true) ? WC_NAME(wc_clamp)(rule, value) : settled;
+
+    WC_NAME(wc_outcome) outcome;
+    outcome.residual = WC_NAME(wc_residual)(rule, kind, settled, value);
+    outcome.decoded = WC_NAME(wc_restore)(rule, kind, prediction, outcome.residual, false);
+    outcome.error = 0;
+    outcome.exact = false;
+    return outcome;
+}

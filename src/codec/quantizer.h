@@ -1,0 +1,51 @@
+/* How one chunk's values become whole numbers. The arithmetic is in point_body.h. */
+#ifndef WC_QUANTIZER_H
+#define WC_QUANTIZER_H
+
+#include "engine.h"
+#include "portable.h"
+
+typedef enum wc_quantizer_kind {
+    WC_UNIFORM = 0, /* steps counted from the prediction */
+    WC_LATTICE = 1, /* steps counted from zero, so that decoded values decode to themselves */
+    WC_BITS = 2     /* steps along the floats' bit patterns: lossless and pointwise */
+} wc_quantizer_kind;
+
+enum { WC_MAX_TAPER = 3 };
+
+typedef struct wc_quantizer {
+    wc_quantizer_kind kind;
+    int taper; /* how fast a uniform step shrinks at coarser levels */
+    double step;
+    double low, high; /* predictions and decoded values are clamped to these */
+
+    /* The rest is known to the encoder alone. */
+    double bound; /* errors must be below it; a share of the value for WC_BITS */
+    bool wide;    /* residuals may outgrow 16 bits */
+    bool exact_zeros;
+    int fill_count;
+    double fills[WC_MAX_FILLS]; /* those within low and high */
+} wc_quantizer;
+
+/* Which values a scan counts: no fill, and a magnitude within these limits. */
+typedef struct wc_sieve {
+    double least, most;
+    int fill_count;
+    double fills[WC_MAX_FILLS];
+} wc_sieve;
+
+wc_sieve wc_sieve_valid(wc_type type, const wc_settings *settings);
+
+/* Values larger than this are too coarsely spaced for the bound, and are stored exactly. */
+double wc_precision_limit(wc_type type, const wc_settings *settings);
+
+/* `range` holds the values to quantise, out of `points`. */
+wc_quantizer wc_quantizer_choose(wc_type type, const wc_settings *settings, const wc_range *range,
+                                 uint64_t points);
+
+/* Coarse points predict many others, so at low rates it pays to store them more precisely. */
+WC_INLINE double wc_level_step(const wc_quantizer *quantizer, int level) {
+    return quantizer->step * (1 - quantizer->taper * WC_MIN(level, 4) / 16.0);
+}
+
+#endif

@@ -1,0 +1,108 @@
+#include "tables.h"
+
+enum { PRIOR_COUNT = 128, PAIRED_CLASSES = WC_DIRECT_TOKENS / 2 };
+
+static int class_of(int token) {
+    return token == WC_ESCAPE ? WC_CLASSES - 1 : token < WC_DIRECT_TOKENS ? token / 2 : token - PAIRED_CLASSES;
+}
+
+double wc_log2(double value) {
+    uint64_t bits = wc_double_bits(value);
+    double mantissa = wc_bits_double(bits << 12 >> 12 | wc_double_bits(1.0));
+    double t = (mantissa - 1) / (mantissa + 1), square = t * t;
+    return (int)(bits >> 52) - 1023 + 2.885390081777927 * t * (1 + square * (1 / 3.0 + square * 0.2174));
+}
+
+/* The chance of a zigzag code of at least `code`: a heavy tail around the size that the context expects. */
+static double prior_tail(int context, int code) {
+    int grade = context < WC_FOLD ? context : context - 2;
+    double mean = ((1 << grade / 2) * (grade & 1 ? 1.75 : 1.25) - 1) * 2 / WC_CONTEXT_GAIN;
+    double base = 1 / (1 + code / (3 * mean + 0.5));
+    return base * base * base * base;
+}
+
+static double prior_chance(int context, int token) {
+    if (token == WC_ESCAPE)
+        return 0;
+    int first = wc_token_rank(token) - 1;
+    return prior_tail(context, first) - prior_tail(context, first + (1 << wc_token_bits(token)));
+}
+
+static void choose_context(uint8_t share[WC_CLASSES], const int64_t count[WC_TOKENS], int context, bool partial) {
+    double seen[WC_CLASSES] = {0}, total = 0;
+    for (int token = 0; token < WC_TOKENS; token++) {
+        double amount = (double)count[token] + (partial ? PRIOR_COUNT * prior_chance(context, token) : 0);
+        bool paired = token > WC_ZERO_TOKEN && token < WC_DIRECT_TOKENS;
+        seen[class_of(token)] += paired ? amount / 2 : amount;
+        total += amount;
+    }
+    /* Finer shares than the counts can support would only cost header bytes. */
+    double resolution = WC_MIN(sqrt(total) * T(8,0.7), T(9,160)) + 2;
+    for (int index = 0; index < WC_CLASSES; index++) {
+        double root = total > 0 ? sqrt(seen[index] / total) * resolution : 0;
+        bool needed = seen[index] >= 0.5 && seen[index] >= total / (1 << 14) && index != WC_CLASSES - 1;
+        share[index] = (uint8_t)WC_MAX(root + 0.5, needed);
+    }
+}
+
+void wc_choose_shares(wc_model *model, const wc_histogram *histogram, bool partial) {
+    for (int context = 0; context < WC_CONTEXTS; context++)
+        choose_context(model->share[context], histogram->count[context], context, partial || histogram->thinned);
+}
+
+/* Rare tokens get one slot, and the others share the rest by rounding their running total. Returns where the
+ * zero token starts. */
+static uint32_t divide_slots(uint32_t entry[WC_TOKENS], const uint8_t share[WC_CLASSES], int precision) {
+    uint64_t weight[WC_TOKENS], total = 0, common = 0, slots = UINT64_C(1) << precision, spare = slots;
+    bool rare[WC_TOKENS];
+    for (int token = 0; token < WC_TOKENS; token++) {
+        uint64_t root = share[class_of(token)];
+        weight[token] = 16 * root * root + (token <= WC_ZERO_TOKEN);
+        total += weight[token];
+    }
+    for (int token = 0; token < WC_TOKENS; token++) {
+        rare[token] = weight[token] && weight[token] * (slots - WC_TOKENS) < total;
+        spare -= rare[token];
+        common += rare[token] ? 0 : weight[token];
+    }
+    uint64_t running = 0;
+    uint32_t start = 0, given = 0;
+    for (int order = 0; order < WC_TOKENS; order++) {
+        int token = (order + WC_ZERO_TOKEN + 1) % WC_TOKENS;
+        uint32_t frequency = rare[token];
+        if (weight[token] && !rare[token]) {
+            running += weight[token];
+            frequency = (uint32_t)((running * spare + common / 2) / WC_MAX(common, 1)) - given;
+            given += frequency;
+        }
+        entry[token] = wc_entry((uint32_t)token, start % WC_SLOTS, frequency);
+        start += token == WC_ZERO_TOKEN ? 0 : frequency;
+    }
+    return start;
+}
+
+void wc_build_tables(wc_tables *tables, const wc_model *model) {
+    int context = 0;
+    while (context < WC_CONTEXTS &&
+           divide_slots(tables->entry[context], model->share[context], WC_SHARP_PRECISION) < WC_SLOTS)
+        context++;
+    tables->sharp = context;
+    for (; context < WC_CONTEXTS; context++)
+        divide_slots(tables->entry[context], model->share[context], WC_PRECISION);
+    for (uint32_t token = 0; token < WC_TOKENS; token++)
+        tables->entry[WC_IDLE][token] = wc_entry(token, 0, token == WC_ZERO_TOKEN ? WC_SLOTS : 0);
+}
+
+double wc_histogram_bits(const wc_histogram *histogram) {
+    double bits = (double)histogram->raw_bits;
+    for (int context = 0; context < WC_CONTEXTS; context++) {
+        double total = 0;
+        for (int token = 0; token < WC_TOKENS; token++)
+            total += (double)histogram->count[context][token];
+        for (int token = 0; token < WC_TOKENS; token++) {
+            double count = (double)histogram->count[context][token];
+            bits += count > 0 ? count * wc_log2(total / count) : 0;
+        }
+    }
+    return bits;
+}

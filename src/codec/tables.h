@@ -1,0 +1,24 @@
+/* From token counts to stored shares, and from shares to the coder's tables. */
+#ifndef WC_TABLES_H
+#define WC_TABLES_H
+
+#include "model.h"
+
+typedef struct wc_histogram {
+    int64_t count[WC_CONTEXTS][WC_TOKENS];
+    int64_t raw_bits;
+    int64_t thinned; /* nonzero if some groups were skipped, and others counted in their place */
+} wc_histogram;
+
+/* `partial` says that the data may hold tokens and contexts that were not counted. */
+void wc_choose_shares(wc_model *model, const wc_histogram *histogram, bool partial);
+
+void wc_build_tables(wc_tables *tables, const wc_model *model);
+
+/* The ideal coded size. */
+double wc_histogram_bits(const wc_histogram *histogram);
+
+/* log2 to about four places, the same on every machine. */
+double wc_log2(double value);
+
+#endif

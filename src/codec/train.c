@@ -1,0 +1,196 @@
+/* Fits the shared codebook. Every decision rests on sums that all processes share, so all decide alike. */
+#include "train.h"
+
+#include "jobs.h"
+
+#include <stdlib.h>
+#ifdef WC_TUNE
+#include <stdio.h>
+#endif
+
+enum {
+    LARGE_FIELD_POINTS = 1 << 24,
+    TRIAL_POINTS = 1 << 17, /* of a chunk, where schedules are compared in a hurry */
+    FULL_BUDGET = 1 << 17,  /* samples at the finest level */
+    QUICK_BUDGET = 1 << 14,
+    ALL_LEVELS = 31
+};
+
+typedef struct trainer {
+    wc_context *context;
+    const wc_sampler *sampler;
+    uint64_t chunks;
+    uint32_t budget;
+    bool hurried;
+
+    bool tallying, cropping; /* what the current visit does */
+    wc_survey survey;
+    wc_statistics statistics;
+    wc_histogram histogram;
+    wc_codebook *codebook;
+} trainer;
+
+/* Keeps the middle of a chunk. */
+static void crop(wc_job *job, size_t value_size) {
+    uint32_t *extent = job->view.extent;
+    size_t strides[3] = {job->view.plane_stride, job->view.row_stride, 1};
+    memset(job->halo, 0, sizeof job->halo);
+    while (wc_points(extent) > TRIAL_POINTS) {
+        int axis = extent[0] >= WC_MAX(extent[1], extent[2]) ? 0 : extent[1] >= extent[2] ? 1 : 2;
+        job->view.data = (char *)job->view.data + extent[axis] / 4 * strides[axis] * value_size;
+        extent[axis] /= 2;
+    }
+}
+
+static wc_status visit(void *argument, wc_chunk *chunks, size_t count) {
+    trainer *self = argument;
+    const wc_codebook *codebook = self->codebook;
+    const wc_backend *backend = self->context->backend;
+    wc_job *jobs = NULL;
+    wc_status status = wc_make_jobs(self->context, codebook->type, &codebook->settings, chunks, count, true, &jobs, &count);
+    for (size_t index = 0; self->cropping && index < count; index++)
+        crop(&jobs[index], wc_type_size(codebook->type));
+    if (!status && count && self->tallying)
+        status = backend->tally(self->context, codebook, jobs, count, &self->histogram);
+    else if (!status && count)
+        status = backend->survey(self->context, codebook->type, &self->survey, jobs, count, &self->statistics);
+    free(jobs);
+    return status;
+}
+
+static wc_status reduce(trainer *self, void *sums, size_t size) {
+    const wc_sampler *sampler = self->sampler;
+    memset(sums, 0, size);
+    wc_status status = sampler->each(sampler->user, visit, self);
+    return sampler->sum ? sampler->sum(sampler->user, status, sums, size / sizeof(int64_t)) : status;
+}
+
+static wc_status fit(trainer *self, wc_schedule schedule) {
+    wc_layout layout;
+    wc_layout_init(&layout, self->codebook->shape, NULL, schedule, (wc_row_format){0, 1});
+    self->survey = wc_survey_plan(&layout, schedule, self->chunks, self->budget);
+    self->tallying = self->cropping = false;
+    size_t size = (size_t)self->survey.levels * sizeof self->statistics.band[0];
+    wc_status status = size ? reduce(self, &self->statistics, size) : WC_OK;
+    if (!status)
+        wc_fit_filters(&self->codebook->model, &self->survey, &layout, &self->statistics);
+    return status;
+}
+
+static wc_status tally(trainer *self, bool cropping) {
+    self->tallying = true;
+    self->cropping = cropping;
+    return reduce(self, &self->histogram, sizeof self->histogram);
+}
+
+/* Where one axis is much rougher than another, leaving it for later levels may pay. */
+static int lead_axes(const trainer *self) {
+    double roughness[3], least = INFINITY, most = 0;
+    wc_axis_roughness(&self->survey, &self->statistics, roughness);
+    for (int axis = 0; axis < 3; axis++) {
+        least = roughness[axis] > 0 ? WC_MIN(least, roughness[axis]) : least;
+        most = WC_MAX(most, roughness[axis]);
+    }
+    if (!(most > T(15,2) * least))
+        return 0;
+    int axes = 0;
+    for (int axis = 0; axis < 3; axis++)
+        if (roughness[axis] > 0 && roughness[axis] / least < most / roughness[axis])
+            axes |= 4 >> axis;
+    return axes;
+}
+
+/* Tries ever more levels along the smooth axes alone, for as long as the sample shrinks. */
+static wc_status choose_schedule(trainer *self) {
+    static const uint8_t depths[] = {1, 2, 3, ALL_LEVELS};
+    int axes = lead_axes(self);
+    if (!axes)
+        return WC_OK;
+    wc_model *model = &self->codebook->model, best = *model;
+    wc_status status = tally(self, self->hurried);
+    double least = wc_histogram_bits(&self->histogram);
+    for (size_t index = 0; !status && index < sizeof depths; index++) {
+        status = fit(self, (wc_schedule){(uint8_t)axes, depths[index]});
+        if (!status)
+            status = tally(self, self->hurried);
+        double bits = wc_histogram_bits(&self->histogram);
+#ifdef WC_TUNE
+        if (getenv("V")) fprintf(stderr, "  axes %d depth %d: %.4f\n", axes, depths[index], bits / least);
+#endif
+        if (bits >= least)
+            break;
+        least = bits;
+        best = *model;
+    }
+    *model = best;
+    return status;
+}
+
+static wc_status train(trainer *self, bool partial) {
+    wc_codebook *codebook = self->codebook;
+#ifdef WC_TUNE
+    codebook->taper = getenv("TAPER") ? atoi(getenv("TAPER")) : 0;
+#endif
+    wc_status status = fit(self, (wc_schedule){0, 0});
+    if (!status)
+        status = choose_schedule(self);
+    if (!status)
+        status = tally(self, false);
+    if (status)
+        return status;
+    wc_choose_shares(&codebook->model, &self->histogram, partial);
+    wc_build_tables(&codebook->tables, &codebook->model);
+    codebook->model_size = wc_model_write(&codebook->model, codebook->model_bytes);
+    return WC_OK;
+}
+
+size_t wc_codebook_size(void) { return sizeof(wc_codebook); }
+
+wc_status wc_train_with(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
+                        const wc_sampler *sampler, bool quick, wc_codebook **codebook) {
+    *codebook = NULL;
+    if (settings->mode == WC_MODE_RELATIVE)
+        return wc_fail(context, WC_ERROR_ARGUMENT, "a relative bound must be resolved before training");
+    trainer *self = malloc(sizeof *self);
+    wc_codebook *made = calloc(1, sizeof *made);
+    wc_status status = self && made ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory for a codebook");
+    if (sampler->sum) {
+        int64_t nothing = 0;
+        status = sampler->sum(sampler->user, status, &nothing, 1);
+    }
+    if (!status && self && made) {
+        made->type = grid->type;
+        made->settings = *settings;
+        made->large = wc_grid_points(grid) >= LARGE_FIELD_POINTS;
+        memcpy(made->shape, grid->chunk, sizeof made->shape);
+        if (padding)
+            memcpy(&made->padding, padding, wc_type_size(grid->type));
+        self->context = context;
+        self->sampler = sampler;
+        self->codebook = made;
+        self->chunks = wc_grid_sample_count(grid);
+        self->budget = quick ? QUICK_BUDGET : FULL_BUDGET;
+        self->hurried = quick || made->large;
+        fenv_t saved = wc_enter_arithmetic();
+        status = train(self, self->chunks < wc_grid_chunk_count(grid));
+        wc_leave_arithmetic(&saved);
+    }
+    free(self);
+    if (status)
+        free(made);
+    else
+        *codebook = made;
+    return status;
+}
+
+wc_status wc_train(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
+                   const wc_sampler *sampler, wc_codebook **codebook) {
+    return wc_train_with(context, grid, settings, padding, sampler, false, codebook);
+}
+
+static wc_status visit_batch(void *user, wc_visitor *visitor, void *argument) {
+    const wc_batch *batch = user;
+    return visitor(argument, batch->chunks, batch->count);
+}
+
+wc_sampler wc_batch_sampler(wc_batch *batch) { return (wc_sampler){.user = batch, .each = visit_batch}; }
