@@ -47,10 +47,11 @@ function(wc_add_cmocka_test name)
   endforeach()
 endfunction()
 
-# wc_add_pytest(NAME FILE [ENVIRONMENT ...] [TIMEOUT seconds])
+# wc_add_pytest(NAME FILE [WITHIN launcher] [ENVIRONMENT ...] [TIMEOUT seconds])
 function(wc_add_pytest name file)
-  wc_add_test(${name} COMMAND ${WC_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
-              ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 2 TEST "" "WITHIN" "")
+  wc_add_test(${name} COMMAND ${TEST_WITHIN} ${WC_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+              ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${TEST_UNPARSED_ARGUMENTS})
 endfunction()
 
-wc_add_parts(codec mpi program filter)
+wc_add_parts(codec mpi program filter cluster install)

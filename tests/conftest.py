@@ -17,3 +17,9 @@ def pytest_sessionfinish(session, exitstatus):
     outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
     if exitstatus == pytest.ExitCode.OK and outcomes.get("skipped") and not outcomes.get("passed"):
         session.exitstatus = SKIP_STATUS
+
+
+@pytest.fixture
+def path(tmp_path):
+    """A name for the test's HDF5 file."""
+    return tmp_path / "field.h5"

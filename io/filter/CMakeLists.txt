@@ -1,7 +1,7 @@
 add_library(wc_filter_parameters STATIC parameters.c)
 target_link_libraries(wc_filter_parameters PUBLIC m)
 
-add_library(wc_filter_callbacks STATIC chunk.c dataset.c)
+add_library(wc_filter_callbacks STATIC cause.c chunk.c dataset.c)
 target_link_libraries(wc_filter_callbacks PUBLIC wc_filter_parameters wc_codec)
 
 # An undefined HDF5 symbol would kill a host whose HDF5 is private, hence -z defs.
@@ -12,10 +12,6 @@ if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
   target_link_options(h5wavecompress PRIVATE LINKER:-z,defs)
 endif()
 set_target_properties(h5wavecompress PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugin)
-get_target_property(codec_kind wc_codec TYPE)
-if(codec_kind STREQUAL INTERFACE_LIBRARY)
-  set_target_properties(h5wavecompress PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
 
 if(NOT WC_PROGRAM)
   return()

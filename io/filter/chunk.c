@@ -3,8 +3,6 @@
 #include "filter.h"
 
 #include <fenv.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,14 +10,6 @@ typedef struct bytes {
     void *data;
     size_t size;
 } bytes;
-
-bool wc_refuse(wc_cause *cause, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause->text, sizeof cause->text, format, arguments);
-    va_end(arguments);
-    return false;
-}
 
 static bool is_foreign(const wc_filter_parameters *dataset) {
     return dataset->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);

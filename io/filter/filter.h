@@ -16,6 +16,13 @@ typedef struct wc_cause {
 /* Fills in the cause, and returns false. */
 bool wc_refuse(wc_cause *cause, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+void wc_report(const wc_error_stack *errors, const char *function, const char *cause);
+
+/* Whether the filter's failure fails the host's call. If not, HDF5 stores the chunk as it is. */
+static inline bool wc_failure_counts(unsigned flags) {
+    return (flags & WC_H5Z_FLAG_REVERSE) || !(flags & WC_H5Z_FLAG_OPTIONAL);
+}
+
 /* Checks a new dataset, and adds its description to the parameters in `dcpl`. Every refusal is made here,
  * since HDF5 ignores one from can_apply when the filter is optional, as h5py and netCDF make it. */
 bool wc_filter_set_local(const wc_host *host, wc_hid dcpl, wc_hid type, wc_cause *cause);

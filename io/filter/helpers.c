@@ -14,10 +14,10 @@ SAME(WC_H5T_ORDER_LE, H5T_ORDER_LE);
 SAME(WC_H5T_ORDER_BE, H5T_ORDER_BE);
 SAME(WC_H5T_SGN_2, H5T_SGN_2);
 SAME(WC_H5D_FILL_VALUE_USER_DEFINED, H5D_FILL_VALUE_USER_DEFINED);
+SAME(WC_H5Z_FLAG_OPTIONAL, H5Z_FLAG_OPTIONAL);
 SAME(WC_H5Z_FLAG_REVERSE, H5Z_FLAG_REVERSE);
 SAME(WC_H5Z_CLASS_VERSION, H5Z_CLASS_T_VERS);
 SAME(WC_H5PL_TYPE_FILTER, H5PL_TYPE_FILTER);
-SAME(WC_H5E_DEFAULT, H5E_DEFAULT);
 SAME(WC_FILTER_ID, H5Z_FILTER_WAVECOMPRESS);
 SAME(WC_FILTER_LOSSLESS, H5Z_WAVECOMPRESS_LOSSLESS);
 SAME(WC_FILTER_ABSOLUTE, H5Z_WAVECOMPRESS_ABSOLUTE);
@@ -25,8 +25,9 @@ SAME(WC_FILTER_POINTWISE, H5Z_WAVECOMPRESS_POINTWISE);
 SAME(WC_FILTER_WRITE_ONCE, H5Z_WAVECOMPRESS_WRITE_ONCE);
 
 static herr_t report(const char *function, hid_t minor, const char *cause) {
-    H5Epush2(H5E_DEFAULT, "helpers.c", function, __LINE__, H5E_ERR_CLS, H5E_PLINE, minor,
-             WC_FILTER_NAME ": %s", cause);
+    const wc_error_stack errors = {H5E_ERR_CLS, H5E_PLINE,       minor,
+                                   H5Epush2,    H5Ecreate_stack, H5Eset_current_stack};
+    wc_report(&errors, function, cause);
     return -1;
 }
 
@@ -44,7 +45,7 @@ static size_t filter(unsigned flags, size_t count, const unsigned *values, size_
                      void **buffer) {
     wc_cause cause;
     size_t result = wc_filter_apply(flags, count, values, size, capacity, buffer, &cause);
-    if (result == 0)
+    if (result == 0 && wc_failure_counts(flags))
         report(__func__, H5E_CANTFILTER, cause.text);
     return result;
 }

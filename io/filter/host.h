@@ -18,10 +18,10 @@ enum {
     WC_H5T_ORDER_BE = 1,
     WC_H5T_SGN_2 = 1,
     WC_H5D_FILL_VALUE_USER_DEFINED = 2,
+    WC_H5Z_FLAG_OPTIONAL = 1,
     WC_H5Z_FLAG_REVERSE = 0x100,
     WC_H5Z_CLASS_VERSION = 1,
-    WC_H5PL_TYPE_FILTER = 0,
-    WC_H5E_DEFAULT = 0
+    WC_H5PL_TYPE_FILTER = 0
 };
 
 /* Each is the HDF5 function of the same name. */
@@ -46,8 +46,18 @@ typedef struct wc_host {
 /* Applies X to each member's name. */
 #define WC_HOST_FUNCTIONS(X)                                                                                 \
     X(H5Pget_nfilters)                                                                                       \
-    X(H5Pget_filter2) X(H5Pmodify_filter) X(H5Pget_chunk) X(H5Pfill_value_defined) X(H5Pget_fill_value)      \
-        X(H5Tget_class) X(H5Tget_size) X(H5Tget_precision) X(H5Tget_order) X(H5Tget_sign) X(H5Tget_fields)   \
-            X(H5Tget_ebias)
+    X(H5Pget_filter2)                                                                                        \
+    X(H5Pmodify_filter)                                                                                      \
+    X(H5Pget_chunk) X(H5Pfill_value_defined) X(H5Pget_fill_value) X(H5Tget_class) X(H5Tget_size)             \
+        X(H5Tget_precision) X(H5Tget_order) X(H5Tget_sign) X(H5Tget_fields) X(H5Tget_ebias)
+
+/* What it takes to put a cause on the error stack. */
+typedef struct wc_error_stack {
+    wc_hid error_class, major, minor;
+    int (*H5Epush2)(wc_hid stack, const char *file, const char *function, unsigned line, wc_hid error_class,
+                    wc_hid major, wc_hid minor, const char *format, ...);
+    wc_hid (*H5Ecreate_stack)(void);
+    int (*H5Eset_current_stack)(wc_hid stack);
+} wc_error_stack;
 
 #endif

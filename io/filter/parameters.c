@@ -193,7 +193,7 @@ void wc_filter_describe(wc_filter_parameters *parameters, wc_type type, bool big
     parameters->fill_count = 0;
     if (fill)
         add_fill(parameters, *fill);
-    /* nccopy drops a fill value that no attribute names, but the copied values still hold it. */
+    /* nccopy sets no fill value on its copy, but the copied values still hold it. */
     if (earlier.described && earlier.type == type)
         for (int i = 0; i < earlier.fill_count; i++)
             add_fill(parameters, earlier.fills[i]);

@@ -62,12 +62,13 @@ static void report(const void *caller, const char *callback, const char *minor, 
     void *library = open_host(caller);
     if (!library)
         return;
-    int (*push)(wc_hid stack, const char *file, const char *function, unsigned line, wc_hid error_class,
-                wc_hid major, wc_hid minor, const char *format, ...);
-    if (find_function(library, "H5Epush2", (void *)&push))
-        push(WC_H5E_DEFAULT, "plugin.c", callback, __LINE__, find_identifier(library, "H5E_ERR_CLS_g"),
-             find_identifier(library, "H5E_PLINE_g"), find_identifier(library, minor), WC_FILTER_NAME ": %s",
-             cause->text);
+    wc_error_stack errors = {.error_class = find_identifier(library, "H5E_ERR_CLS_g"),
+                             .major = find_identifier(library, "H5E_PLINE_g"),
+                             .minor = find_identifier(library, minor)};
+    if (find_function(library, "H5Epush2", (void *)&errors.H5Epush2) &&
+        find_function(library, "H5Ecreate_stack", (void *)&errors.H5Ecreate_stack) &&
+        find_function(library, "H5Eset_current_stack", (void *)&errors.H5Eset_current_stack))
+        wc_report(&errors, callback, cause->text);
     dlclose(library);
 }
 
@@ -92,7 +93,7 @@ static size_t filter(unsigned flags, size_t count, const unsigned *values, size_
                      void **buffer) {
     wc_cause cause;
     size_t result = wc_filter_apply(flags, count, values, size, capacity, buffer, &cause);
-    if (result == 0)
+    if (result == 0 && wc_failure_counts(flags))
         report(__builtin_return_address(0), __func__, "H5E_CANTFILTER_g", &cause);
     return result;
 }

@@ -1,0 +1,75 @@
+/* The filter's parameters, which files keep for ever. */
+#include "fields.h"
+#include "io/filter/parameters.h"
+
+static void typed_bounds_keep_their_digits(void **state) {
+    (void)state;
+    const struct {
+        double bound;
+        wc_decimal decimal;
+    } cases[] = {{0.005, {5, 3}}, {0, {0, 0}},        {1200, {12, -2}},
+                 {0.1, {1, 1}},   {1e298, {1, -298}}, {1.23456789e-43, {123456789, 51}}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        wc_decimal decimal = wc_decimal_at_most(cases[i].bound);
+        assert_int_equal(decimal.digits, cases[i].decimal.digits);
+        assert_int_equal(decimal.places, cases[i].decimal.places);
+        assert_true(wc_decimal_value(decimal) == cases[i].bound);
+    }
+}
+
+static void assert_rounds_down(double bound) {
+    double rounded = wc_decimal_value(wc_decimal_at_most(bound));
+    assert_true(rounded <= bound && rounded >= bound * (1 - 1e-8));
+    assert_true(wc_decimal_value(wc_decimal_at_most(rounded)) == rounded);
+}
+
+static void other_bounds_round_down_once(void **state) {
+    (void)state;
+    for (int exponent = -300; exponent <= 308; exponent++) {
+        double power = pow(10, exponent);
+        assert_rounds_down(nextafter(power, 0));
+        assert_rounds_down(nextafter(power, INFINITY));
+        assert_rounds_down(power / 3 * 2 * (1 + sin(exponent) / 2));
+    }
+}
+
+static void layout_is_fixed(void **state) {
+    (void)state;
+    const unsigned typed[] = {1, 5, 3, 1, (unsigned)-999, 0};
+    const unsigned stored[] = {1, 5, 3, 2, 0xc08f3800, 0, 0x01010101, 6, 16, 32, 0x3ff80000, 0};
+    wc_filter_parameters parameters;
+    assert_null(wc_filter_unpack(typed, 6, &parameters));
+    wc_filter_describe(&parameters, WC_FLOAT64, true, 5, (const uint64_t[]){2, 3, 16, 1, 32}, &(double){1.5});
+
+    for (int round = 0; round < 2; round++) {
+        unsigned values[WC_FILTER_MAX_VALUES];
+        assert_int_equal(wc_filter_pack(&parameters, values), sizeof stored / sizeof *stored);
+        assert_memory_equal(values, stored, sizeof stored);
+        assert_null(wc_filter_unpack(values, sizeof stored / sizeof *stored, &parameters));
+    }
+}
+
+static void copies_keep_the_latest_fills(void **state) {
+    (void)state;
+    wc_filter_parameters parameters = {.mode = WC_FILTER_ABSOLUTE, .bound = {1, 2}};
+    const uint64_t chunk = 100;
+    const double fills[] = {1, 2, 2, NAN, 3, 4};
+    for (size_t i = 0; i < sizeof fills / sizeof *fills; i++)
+        wc_filter_describe(&parameters, WC_FLOAT32, false, 1, &chunk, &fills[i]);
+    wc_settings settings = wc_filter_settings(&parameters);
+    assert_int_equal(settings.fill_count, 3);
+    assert_true(settings.fills[0] == 4 && settings.fills[1] == 3 && settings.fills[2] == 2);
+
+    wc_filter_describe(&parameters, WC_INT16, false, 1, &chunk, NULL);
+    assert_int_equal(parameters.fill_count, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(typed_bounds_keep_their_digits),
+        cmocka_unit_test(other_bounds_round_down_once),
+        cmocka_unit_test(layout_is_fixed),
+        cmocka_unit_test(copies_keep_the_latest_fills),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
