@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2034 # The scripts that source this use its variables.
+# What the scripts share. Sourcing this moves to the top of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
+
+build_dir=${WC_BUILD_DIR:-build}
+venv=$PWD/.venv
+
+build_packages=(build-essential cmake pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
+    libjson-c-dev libpng-dev libkissfft-dev)
+
+step() {
+    printf '\n== %s\n' "$*"
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian or Ubuntu. Going on, in case you have the equivalents of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "Packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    step "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Installs a requirements file into .venv, unless that was done for the file as it is now.
+install_python_packages() {
+    local record=$venv/installed-${1//\//-}
+    cmp -s "$1" "$record" && return
+    step "Installing $1 into .venv"
+    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1"
+    cp "$1" "$record"
+}
+
+# Arguments go to CMake, and so does $CMAKE_ARGS.
+configure() {
+    local extra
+    read -ra extra <<<"${CMAKE_ARGS:-}"
+    step "Configuring in $build_dir"
+    cmake -S . -B "$build_dir" "$@" "${extra[@]}"
+}
+
+build() {
+    step "Building"
+    cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"
+}
