@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Compresses one file without GPUs, on 16 ranks of 4 threads.
+#
+#   sbatch --account=ACCOUNT jobs/compress-cpu.sbatch field.h5 [wavecompress options]
+#
+#SBATCH --job-name=wavecompress-cpu
+#SBATCH --output=%x-%j.log
+#SBATCH --ntasks=16
+#SBATCH --cpus-per-task=4
+#SBATCH --time=02:00:00
+set -euo pipefail
+
+program=${WAVECOMPRESS:-$(command -v wavecompress || echo build/wavecompress)}
+
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" \
+    "$program" compress --device cpu --threads "$SLURM_CPUS_PER_TASK" "$@"

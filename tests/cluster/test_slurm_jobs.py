@@ -1,0 +1,136 @@
+"""The scripts of jobs/, submitted unchanged to a real Slurm."""
+
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import h5py
+import pytest
+
+from main_job import OPTIONS, assert_as_from_one_rank, write_field
+from support import PROGRAM, SOURCE_DIR, run, smooth
+
+pytestmark = pytest.mark.skipif(
+    "WC_ISOLATED" not in os.environ or "SLURM_CONF" not in os.environ, reason="run this within with-slurm.sh"
+)
+
+
+def wait_until(condition):
+    """The limit only ends a hang. It is below Slurm's KillWait, so a job must end by itself."""
+    deadline = time.monotonic() + 100
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+class Job:
+    def __init__(self, folder, script, *arguments, sbatch=()):
+        command = (
+            "sbatch",
+            "--parsable",
+            "--account=science",
+            *sbatch,
+            SOURCE_DIR / "jobs" / script,
+            *arguments,
+        )
+        self.id = run(*command, cwd=folder, env={"WAVECOMPRESS": str(PROGRAM)}).stdout.strip()
+        self.folder = folder
+
+    def wait(self):
+        """Returns the final states of the job's tasks, sooner than sbatch --wait would."""
+        wait_until(lambda: not run("squeue", "--noheader", "--jobs", self.id).stdout)
+        return set(
+            run("squeue", "--noheader", "--states=all", "--format=%T", "--jobs", self.id).stdout.split()
+        )
+
+    @property
+    def log(self):
+        return b"".join(log.read_bytes() for log in self.folder.glob(f"*-{self.id}[-.]*log")).decode()
+
+    def assert_completes(self):
+        assert self.wait() == {"COMPLETED"}, self.log
+
+
+def test_64_ranks_with_a_gpu_each(tmp_path, path):
+    job = Job(tmp_path, "compress-gpu.sbatch", write_field(path), *OPTIONS)
+    job.assert_completes()
+    assert_as_from_one_rank(path, tmp_path / "field.wc.h5")
+    assert re.findall(r"rank +(\d+): node node1, [CG]PU", job.log) == [str(rank) for rank in range(64)]
+    assert not re.search("[\x1b\r]", job.log)
+
+
+def test_cpu_job_and_verification(tmp_path, path):
+    compressed, other = tmp_path / "field.wc.h5", write_field(tmp_path / "other.h5", seed=1)
+    job = Job(tmp_path, "compress-cpu.sbatch", write_field(path), *OPTIONS)
+    afterwards = [f"--dependency=afterok:{job.id}"]
+    matching = Job(tmp_path, "verify.sbatch", path, compressed, sbatch=afterwards)
+    mismatched = Job(tmp_path, "verify.sbatch", other, compressed, sbatch=[*afterwards, "--ntasks=2"])
+    job.assert_completes()
+    assert job.log.count("4 threads") == 16
+    assert_as_from_one_rank(path, compressed)
+    matching.assert_completes()
+    assert mismatched.wait() == {"FAILED"}
+
+
+def test_array_skips_what_is_done_and_goes_on_past_a_bad_file(tmp_path):
+    inputs, outputs = tmp_path / "time steps", tmp_path / "small"
+    inputs.mkdir()
+    steps = [write_field(inputs / f"step {step}.h5", (32, 32, 32), step) for step in range(4)]
+    late = inputs / "step 1b.h5"
+    late.write_text("still being written")
+
+    first = Job(tmp_path, "compress-array.sbatch", inputs, outputs, *OPTIONS, sbatch=["--array=0"])
+    assert first.wait() == {"FAILED"}
+    done = {output: output.stat().st_mtime_ns for output in outputs.iterdir()}
+    assert set(done) == {outputs / f"{step.stem}.wc.h5" for step in steps}
+
+    steps.append(write_field(late, (32, 32, 32), 9))
+    second = Job(tmp_path, "compress-array.sbatch", inputs, outputs, *OPTIONS)
+    second.assert_completes()
+    assert second.log.count("Skipping") == 4
+    assert done == {output: output.stat().st_mtime_ns for output in done}
+    for step in steps:
+        assert_as_from_one_rank(step, outputs / f"{step.stem}.wc.h5")
+
+
+def test_array_with_gaps_is_refused(tmp_path):
+    job = Job(tmp_path, "compress-array.sbatch", tmp_path, tmp_path, sbatch=["--array=0,2"])
+    assert job.wait() == {"FAILED"}
+    assert "unbroken range" in job.log
+
+
+def write_long_field(path):
+    """16 GiB that take no room: every slab of a virtual dataset is the same small one."""
+    slab = smooth((64, 256, 256))
+    with h5py.File(path.with_name("slab.h5"), "w") as file:
+        source = h5py.VirtualSource(file.create_dataset("slab", data=slab))
+    layout = h5py.VirtualLayout((1000, *slab.shape), "f4")
+    for index in range(1000):
+        layout[index] = source
+    with h5py.File(path, "w") as file:
+        file.create_virtual_dataset("field", layout)
+    return path
+
+
+def send_term_as_at_the_time_limit(job):
+    run("scancel", job.id)
+
+
+def kill_one_rank(job):
+    pids = [int(line.split()[0]) for line in run("scontrol", "listpids", job.id).stdout.splitlines()[1:]]
+    ranks = [pid for pid in pids if pid > 0 and Path(f"/proc/{pid}/comm").read_text() == "wavecompress\n"]
+    os.kill(max(ranks), signal.SIGKILL)
+
+
+@pytest.mark.parametrize("stop", [send_term_as_at_the_time_limit, kill_one_rank])
+def test_stopped_job_ends_and_leaves_no_output(tmp_path, path, stop):
+    output = tmp_path / "out" / "field.wc.h5"
+    output.parent.mkdir()
+    arguments = (write_long_field(path), "-o", output, "--abs", 0.01, "--memory", "256M")
+    job = Job(tmp_path, "compress-gpu.sbatch", *arguments, sbatch=["--ntasks=3"])
+    wait_until(lambda: any(output.parent.iterdir()))
+    stop(job)
+    assert job.wait() in ({"CANCELLED"}, {"FAILED"})
+    assert not output.exists()
