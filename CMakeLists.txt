@@ -3,8 +3,9 @@ project(wavecompress VERSION 1.0.0 LANGUAGES C
         DESCRIPTION "Error-bounded compression of scientific fields in HDF5")
 
 option(WC_CUDA "Build the CUDA back end if a CUDA compiler is found" ON)
+option(WC_FORTRAN "Build the Fortran modules if a Fortran compiler is found" ON)
 option(WC_PROGRAM "Build the program and the libraries; OFF builds the plugin alone" ON)
-option(WC_TESTS "Build the tests and examples" ON)
+option(WC_TESTS "Build the tests" ON)
 option(WC_WERROR "Treat compiler warnings as errors" OFF)
 option(HDF5_PREFER_PARALLEL "Take a parallel HDF5 where there are both kinds" ON)
 
@@ -19,12 +20,17 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wvla>")
+# The bound, and the tests of it, need exact arithmetic whatever CFLAGS says.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fno-fast-math>")
 if(WC_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Werror>")
 endif()
 
 # Internal headers are included by their path: "codec/engine.h", "io/filter/parameters.h".
 include_directories(src/include src .)
+
+# Installed files find MPI and HDF5 where the build did, with no module loaded.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON CACHE BOOL "Record where the libraries linked against lie")
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
@@ -45,8 +51,14 @@ add_subdirectory(io/filter)
 
 if(WC_PROGRAM)
   wc_add_parts(io/field io/file mpi src/cli)
+  if(WC_HAVE_FORTRAN)
+    add_subdirectory(src/fortran)
+  endif()
   if(WC_TESTS)
     enable_testing()
-    wc_add_parts(tests bench examples)
+    add_subdirectory(tests)
   endif()
+  wc_add_parts(bench examples)
 endif()
+
+include(cmake/Install.cmake)

@@ -1,17 +1,18 @@
 # Finds what the build needs. The plugin alone needs nothing but a C compiler.
 #
 # Targets: MPI::MPI_C, OpenMP::OpenMP_C, wc_hdf5, PkgConfig::JSON_C, PkgConfig::CMOCKA, CUDA::cudart_static.
-# Variables: WC_HAVE_CUDA, HDF5_IS_PARALLEL.
+# Variables: WC_HAVE_CUDA, WC_HAVE_FORTRAN, HDF5_IS_PARALLEL.
 
 set(WC_HAVE_CUDA OFF)
+set(WC_HAVE_FORTRAN OFF)
 find_package(Threads REQUIRED)
 
 if(NOT WC_PROGRAM)
   return()
 endif()
 
+include(CheckLanguage)
 if(WC_CUDA)
-  include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -41,9 +42,18 @@ pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
 if(WC_TESTS)
   pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
   if(NOT CMOCKA_FOUND)
-    message(STATUS "No cmocka: the tests and examples are left out")
+    message(STATUS "No cmocka: the tests are left out")
     set(WC_TESTS OFF)
   endif()
 endif()
 
-message(STATUS "wavecompress: CUDA ${WC_HAVE_CUDA}, HDF5 ${HDF5_VERSION}, parallel HDF5 ${HDF5_IS_PARALLEL}")
+if(WC_FORTRAN)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+    set(WC_HAVE_FORTRAN ON)
+  endif()
+endif()
+
+message(STATUS "wavecompress: CUDA ${WC_HAVE_CUDA}, Fortran ${WC_HAVE_FORTRAN}, HDF5 ${HDF5_VERSION} "
+               "(parallel: ${HDF5_IS_PARALLEL})")

@@ -1,0 +1,37 @@
+# What `cmake --install` gives, besides the program and its man page. The installed tree can be moved.
+
+set(WC_PLUGIN_DIR ${CMAKE_INSTALL_LIBDIR}/hdf5/plugin CACHE STRING "Where the plugin goes, below the prefix")
+install(TARGETS h5wavecompress LIBRARY DESTINATION ${WC_PLUGIN_DIR} COMPONENT plugin)
+
+if(NOT WC_PROGRAM)
+  return()
+endif()
+
+set(module_dir ${CMAKE_INSTALL_INCLUDEDIR}/wavecompress/fortran)
+
+function(wc_install_library target name)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR})
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+  install(TARGETS ${target} EXPORT wavecompress INCLUDES DESTINATION ${ARGN})
+endfunction()
+
+wc_install_library(wavecompress_library wavecompress ${CMAKE_INSTALL_INCLUDEDIR})
+wc_install_library(wavecompress_hdf5 hdf5 ${CMAKE_INSTALL_INCLUDEDIR})
+if(TARGET wavecompress_mpi)
+  wc_install_library(wavecompress_mpi mpi ${CMAKE_INSTALL_INCLUDEDIR})
+endif()
+if(WC_HAVE_FORTRAN)
+  wc_install_library(wavecompress_fortran fortran ${module_dir})
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/src/fortran/modules/ DESTINATION ${module_dir})
+  # For other compilers, which cannot read these modules.
+  install(DIRECTORY src/fortran/ DESTINATION ${module_dir} FILES_MATCHING PATTERN *.f90)
+endif()
+
+install(DIRECTORY src/include/ TYPE INCLUDE)
+install(DIRECTORY docs/ TYPE DOC)
+install(FILES LICENSE TYPE DOC)
+install(DIRECTORY jobs DESTINATION ${CMAKE_INSTALL_DATADIR}/wavecompress USE_SOURCE_PERMISSIONS)
+
+include(cmake/PackageFiles.cmake)
+include(cmake/DebianPackage.cmake)

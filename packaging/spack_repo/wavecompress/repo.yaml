@@ -1,0 +1,3 @@
+repo:
+  namespace: wavecompress
+  api: v2.0

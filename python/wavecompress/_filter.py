@@ -1,0 +1,76 @@
+"""The filter's parameters, as arguments for h5py."""
+
+from __future__ import annotations
+
+import decimal
+import math
+import struct
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+FILTER_ID = 40097
+
+_LOSSLESS, _ABSOLUTE, _POINTWISE, _WRITE_ONCE = range(4)
+_BINARY_SENTINEL = 2
+
+
+def _digits_and_places(name: str, bound: float) -> tuple[int, int]:
+    """The bound as it would be typed, rounded down to nine digits."""
+    if not math.isfinite(bound) or bound < 0:
+        raise ValueError(f"{name} must be a finite number, zero or more, not {bound}")
+    context = decimal.Context(prec=9, rounding=decimal.ROUND_FLOOR)
+    _, digits, exponent = context.create_decimal(repr(float(bound))).normalize(context).as_tuple()
+    return int("".join(map(str, digits))), -int(exponent) % 2**32
+
+
+class Filter(Mapping[str, Any]):
+    """Keyword arguments for h5py's create_dataset. Give one of `abs`, `pointwise` and `lossless`.
+
+    Args:
+        abs: The largest error at any point.
+        pointwise: The largest error as a share of each value's size; below 1.
+        lossless: Keep every bit.
+        write_once: With `abs`, smaller chunks that must each be written whole and once.
+        sentinel: A value to keep exact, besides the fill value, NaN and the infinities.
+    """
+
+    parameters: tuple[int, ...]
+    """The filter's parameters, as h5repack and nccopy take them too."""
+
+    def __init__(
+        self,
+        *,
+        abs: float | None = None,
+        pointwise: float | None = None,
+        lossless: bool = False,
+        write_once: bool = False,
+        sentinel: float | None = None,
+    ) -> None:
+        if (abs is not None) + (pointwise is not None) + bool(lossless) != 1:
+            raise ValueError("give exactly one of abs, pointwise and lossless")
+        if write_once and abs is None:
+            raise ValueError("write_once goes with abs only")
+
+        if abs is not None:
+            self.parameters = (_WRITE_ONCE if write_once else _ABSOLUTE, *_digits_and_places("abs", abs))
+        elif pointwise is not None:
+            if pointwise >= 1:
+                raise ValueError(f"pointwise is a share of each value and must be below 1, not {pointwise}")
+            self.parameters = (_POINTWISE, *_digits_and_places("pointwise", pointwise))
+        else:
+            self.parameters = (_LOSSLESS, 0, 0)
+        if sentinel is not None:
+            self.parameters += (_BINARY_SENTINEL, *struct.unpack(">II", struct.pack(">d", sentinel)))
+        self._arguments = {"compression": FILTER_ID, "compression_opts": self.parameters}
+
+    def __getitem__(self, key: str) -> Any:
+        return self._arguments[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arguments)
+
+    def __len__(self) -> int:
+        return len(self._arguments)
+
+    def __repr__(self) -> str:
+        return f"<wavecompress.Filter {','.join(map(str, self.parameters))}>"

@@ -1,0 +1,5 @@
+set(tools WC_CMAKE=${CMAKE_COMMAND} WC_CPACK=${CMAKE_CPACK_COMMAND} CC=${CMAKE_C_COMPILER})
+wc_add_pytest(install_python test_python_package.py ENVIRONMENT ${tools})
+if(TARGET wavecompress)
+  wc_add_pytest(install_tree test_installed_tree.py ENVIRONMENT ${tools} FC=${CMAKE_Fortran_COMPILER})
+endif()
