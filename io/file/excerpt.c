@@ -1,0 +1,124 @@
+#include "excerpt.h"
+
+#include "attributes.h"
+#include "references.h"
+#include "values.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define REGION_ATTRIBUTE "wavecompress_region"
+
+static wc_status write_scale(wc_copier *copier, const wc_dataset *scale, hid_t type, const void *values,
+                             hsize_t count, char *cause) {
+    wc_shape shape = {.rank = 1, .size = {count}};
+    wc_scoped_id copy = H5I_INVALID_HID;
+    wc_status status = wc_copier_replace(copier, scale, &(wc_storage){.shape = &shape}, &copy, cause);
+    if (status == WC_OK && H5Dwrite(copy, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0) {
+        return wc_hdf_fail(cause, "cannot write %s", scale->path);
+    }
+    return status;
+}
+
+static wc_status cut_scale(wc_copier *copier, const wc_dataset *scale, const wc_window *window, char *cause) {
+    hsize_t start = window->start[0], step = window->step,
+            count = (window->stop[0] - start + step - 1) / step;
+    wc_scoped_id original = wc_inventory_open(copier->source, scale->object);
+    wc_scoped_id type = H5Dget_type(original);
+    wc_scoped_id stored = H5Dget_space(original);
+    wc_scoped_id memory = H5Screate_simple(1, &count, NULL);
+    void *values = calloc(count, H5Tget_size(type));
+    if (!values) {
+        return wc_out_of_memory(cause);
+    }
+    /* netCDF leaves the scale of an unlimited dimension empty when no variable goes with it. */
+    bool read = scale->points < window->stop[0] ||
+                (H5Sselect_hyperslab(stored, H5S_SELECT_SET, &start, &step, &count, NULL) >= 0 &&
+                 H5Dread(original, type, memory, stored, H5P_DEFAULT, values) >= 0);
+    wc_status status = read ? write_scale(copier, scale, type, values, count, cause)
+                            : wc_hdf_fail(cause, "cannot read %s", scale->path);
+    wc_hdf_reclaim(type, count, values);
+    free(values);
+    return status;
+}
+
+typedef struct scale_search {
+    wc_copier *copier;
+    wc_window *windows;
+    const wc_dataset *dataset;
+    int axis;
+    char *cause;
+} scale_search;
+
+static wc_status take_scale(void *user, hid_t type, void *reference) {
+    const scale_search *search = user;
+    const wc_inventory *source = search->copier->source;
+    wc_target target = wc_reference_target(source, type, reference);
+    const wc_dataset *scale =
+        target.kind == WC_TARGET_HERE ? wc_inventory_dataset(source, target.path) : NULL;
+    wc_target_release(&target);
+    if (!scale || scale->shape.rank != 1) {
+        return WC_OK;
+    }
+    const wc_window *whole = &search->windows[search->dataset - source->datasets];
+    wc_window part = {{whole->start[search->axis]}, {whole->stop[search->axis]}, whole->step};
+    wc_window *taken = &search->windows[scale - source->datasets];
+    if (taken->step) {
+        return taken->start[0] == part.start[0] && taken->stop[0] == part.stop[0]
+                   ? WC_OK
+                   : wc_refuse(search->cause, WC_ERROR_ARGUMENT,
+                               "--region cuts the dimension %s in two ways; name one dataset with -d",
+                               scale->path);
+    }
+    *taken = part;
+    search->copier->objects[scale->object].omitted = false;
+    bool uncut = part.start[0] == 0 && part.stop[0] == scale->points && part.step == 1;
+    return uncut ? WC_OK : cut_scale(search->copier, scale, &part, search->cause);
+}
+
+static wc_status take_scales(wc_copier *copier, wc_window *windows, const wc_dataset *dataset, char *cause) {
+    wc_scoped_id id = wc_inventory_open(copier->source, dataset->object);
+    wc_scoped_id list = H5Aopen(id, "DIMENSION_LIST", H5P_DEFAULT);
+    wc_scoped_id space = H5Aget_space(list);
+    wc_scoped_id type = H5Tvlen_create(H5T_STD_REF_OBJ);
+    hvl_t scales[WC_MAX_RANK];
+    if (list < 0 || H5Sget_simple_extent_npoints(space) != dataset->shape.rank ||
+        H5Aread(list, type, scales) < 0) {
+        return WC_OK;
+    }
+    wc_status status = WC_OK;
+    for (int axis = 0; axis < dataset->shape.rank && status == WC_OK; axis++) {
+        scale_search search = {copier, windows, dataset, axis, cause};
+        status = wc_visit_values(type, &scales[axis], 1, &(wc_value_visitor){&search, NULL, take_scale});
+    }
+    wc_hdf_reclaim(type, (size_t)dataset->shape.rank, scales);
+    return status;
+}
+
+wc_status wc_excerpt_prepare(wc_copier *copier, wc_window *windows, char *cause) {
+    const wc_inventory *source = copier->source;
+    for (size_t k = 0; k < source->dataset_count; k++) {
+        copier->objects[source->datasets[k].object].omitted = windows[k].step == 0;
+    }
+    wc_status status = WC_OK;
+    for (size_t k = 0; k < source->dataset_count && status == WC_OK; k++) {
+        status = windows[k].step ? take_scales(copier, windows, &source->datasets[k], cause) : WC_OK;
+    }
+    return status;
+}
+
+wc_status wc_excerpt_record(hid_t id, const wc_dataset *dataset, const wc_window *window, char *cause) {
+    char text[WC_MAX_RANK * 64];
+    int length = 0;
+    for (int axis = 0; axis < dataset->shape.rank; axis++) {
+        length += snprintf(text + length, sizeof text - (size_t)length, "%s%" PRIu64 ":%" PRIu64 ":%" PRIu64,
+                           axis ? "," : "", window->start[axis], window->stop[axis], window->step);
+    }
+    if (H5Aexists(id, REGION_ATTRIBUTE) > 0) {
+        H5Adelete(id, REGION_ATTRIBUTE);
+    }
+    return wc_write_text_attribute(id, REGION_ATTRIBUTE, text)
+               ? WC_OK
+               : wc_hdf_fail(cause, "cannot record the region of %s", dataset->path);
+}

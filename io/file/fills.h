@@ -1,0 +1,26 @@
+/* The values that mark missing data in a dataset. */
+#ifndef WC_FILE_FILLS_H
+#define WC_FILE_FILLS_H
+
+#include "hdf.h"
+#include "io/filter/parameters.h"
+
+/* Distinct, finite, and each a value of the dataset's type. */
+typedef struct wc_fills {
+    int count;
+    int declared; /* how many, from the first, other programs can tell from the dataset */
+    double values[WC_MAX_FILLS];
+    bool overflow; /* there were more than fit */
+} wc_fills;
+
+/* Rounds `value` to the type. Ignores one that the type cannot hold, or that is there already. */
+void wc_fills_add(wc_fills *fills, wc_type type, double value);
+void wc_fills_add_filter(wc_fills *fills, wc_type type, const wc_filter_parameters *parameters);
+
+/* Adds what the dataset declares: _FillValue, missing_value, the HDF5 fill value and our own record. */
+void wc_fills_read(hid_t dataset, hid_t creation, wc_type type, wc_fills *fills);
+
+/* Whether `extreme`, one end of a field's range, looks like a mark for missing data, not like a value. */
+bool wc_looks_like_fill(wc_type type, double extreme, double other_end);
+
+#endif

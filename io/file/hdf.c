@@ -1,0 +1,106 @@
+#include "hdf.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define DETAIL_SIZE 256
+
+void wc_hdf_close(const hid_t *id) {
+    if (*id > 0) {
+        H5Idec_ref(*id);
+    }
+}
+
+void wc_write_cause(char *cause, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, WC_FILE_CAUSE_SIZE, format, arguments);
+    va_end(arguments);
+}
+
+/* Keeps the innermost description, cut down to the system's own words where it quotes them. */
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *detail) {
+    static const char quote[] = "error message = '";
+    if (depth > 0 || !error->desc) {
+        return 0;
+    }
+    const char *quoted = strstr(error->desc, quote);
+    const char *text = quoted ? quoted + strlen(quote) : error->desc;
+    snprintf(detail, DETAIL_SIZE, "%.*s", (int)strcspn(text, quoted ? "'" : "\n"), text);
+    return 0;
+}
+
+void wc_write_hdf_cause(char *cause, const char *format, ...) {
+    char detail[DETAIL_SIZE] = "";
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, detail);
+
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, WC_FILE_CAUSE_SIZE, format, arguments);
+    va_end(arguments);
+
+    size_t length = strlen(cause);
+    if (detail[0]) {
+        snprintf(cause + length, WC_FILE_CAUSE_SIZE - length, ": %s", detail);
+    }
+}
+
+bool wc_hdf_identify(hid_t object, wc_identity *identity) {
+#if H5_VERSION_GE(1, 12, 0)
+    H5O_info2_t info;
+    if (H5Oget_info3(object, &info, H5O_INFO_BASIC) < 0 ||
+        H5VLnative_token_to_addr(object, info.token, &identity->address) < 0) {
+        return false;
+    }
+#else
+    H5O_info_t info;
+    if (H5Oget_info2(object, &info, H5O_INFO_BASIC) < 0) {
+        return false;
+    }
+    identity->address = info.addr;
+#endif
+    identity->file = info.fileno;
+    identity->kind = info.type;
+    return true;
+}
+
+hid_t wc_hdf_open_at(hid_t file, haddr_t address) {
+#if H5_VERSION_GE(1, 12, 0)
+    H5O_token_t token;
+    return H5VLnative_addr_to_token(file, address, &token) < 0 ? H5I_INVALID_HID
+                                                               : H5Oopen_by_token(file, token);
+#else
+    return H5Oopen_by_addr(file, address);
+#endif
+}
+
+void wc_hdf_reclaim(hid_t type, size_t count, void *values) {
+    hsize_t length = count;
+    wc_scoped_id space = H5Screate_simple(1, &length, NULL);
+#if H5_VERSION_GE(1, 12, 0)
+    H5Treclaim(type, space, H5P_DEFAULT, values);
+#else
+    H5Dvlen_reclaim(type, space, H5P_DEFAULT, values);
+#endif
+}
+
+size_t wc_hdf_chunk_size(hid_t dataset, const hsize_t *origin) {
+    hsize_t size = 0;
+    return H5Dget_chunk_storage_size(dataset, origin, &size) < 0 ? 0 : size;
+}
+
+bool wc_hdf_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *skipped_filters, void *bytes,
+                       size_t size) {
+#if H5_VERSION_GE(2, 0, 0)
+    return H5Dread_chunk2(dataset, H5P_DEFAULT, origin, skipped_filters, bytes, &size) >= 0;
+#else
+    (void)size;
+    return H5Dread_chunk(dataset, H5P_DEFAULT, origin, skipped_filters, bytes) >= 0;
+#endif
+}
+
+bool wc_hdf_copy_attribute_tracking(hid_t from, hid_t to) {
+    unsigned flags = 0;
+    return H5Pget_attr_creation_order(from, &flags) >= 0 && H5Pset_attr_creation_order(to, flags) >= 0;
+}

@@ -1,0 +1,49 @@
+/* What every part of the file layer needs from HDF5: scoped handles, causes, and one spelling for the calls
+ * that differ between versions. */
+#ifndef WC_FILE_HDF_H
+#define WC_FILE_HDF_H
+
+#include "wavecompress.h"
+
+#include <hdf5.h>
+#include <stdbool.h>
+
+/* The size of every `cause` buffer. */
+#define WC_FILE_CAUSE_SIZE 1024
+
+/* A handle of any kind that is closed when it goes out of scope. */
+#define wc_scoped_id __attribute__((cleanup(wc_hdf_close))) hid_t
+void wc_hdf_close(const hid_t *id);
+
+void wc_write_cause(char *cause, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The same, followed by HDF5's account of its last failure, which the next HDF5 call erases. */
+void wc_write_hdf_cause(char *cause, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* These write the cause and yield the status to return. */
+#define wc_refuse(cause, status, ...) (wc_write_cause(cause, __VA_ARGS__), (status))
+#define wc_hdf_fail(cause, ...) (wc_write_hdf_cause(cause, __VA_ARGS__), WC_ERROR_IO)
+#define wc_out_of_memory(cause) wc_refuse(cause, WC_ERROR_MEMORY, "out of memory")
+
+/* What tells an object from all others, whatever its names. */
+typedef struct wc_identity {
+    unsigned long file;
+    haddr_t address;
+    H5O_type_t kind;
+} wc_identity;
+
+bool wc_hdf_identify(hid_t object, wc_identity *identity);
+hid_t wc_hdf_open_at(hid_t file, haddr_t address);
+
+/* Frees what a read of variable-length values or references allocated inside `values`. */
+void wc_hdf_reclaim(hid_t type, size_t count, void *values);
+
+/* The stored size of the chunk at `origin`; zero if it was never written. */
+size_t wc_hdf_chunk_size(hid_t dataset, const hsize_t *origin);
+bool wc_hdf_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *skipped_filters, void *bytes,
+                       size_t size);
+
+/* Gives the creation properties `to` the same tracking of attribute order as `from`. */
+bool wc_hdf_copy_attribute_tracking(hid_t from, hid_t to);
+
+#endif

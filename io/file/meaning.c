@@ -1,0 +1,72 @@
+#include "meaning.h"
+
+#include "references.h"
+#include "values.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct spelling {
+    const wc_inventory *file;
+    FILE *stream;
+    char *bytes;
+    size_t size;
+} spelling;
+
+static wc_status spell_bytes(void *user, const void *bytes, size_t size) {
+    return fwrite(bytes, 1, size, ((spelling *)user)->stream) == size ? WC_OK : WC_ERROR_MEMORY;
+}
+
+static herr_t encode_region(hid_t region, void *bytes, size_t *size) {
+#if H5_VERSION_GE(1, 12, 0)
+    return H5Sencode2(region, bytes, size, H5P_DEFAULT);
+#else
+    return H5Sencode(region, bytes, size);
+#endif
+}
+
+static wc_status spell_region(spelling *out, hid_t region) {
+    size_t size = 0;
+    void *bytes = encode_region(region, NULL, &size) < 0 ? NULL : calloc(size, 1);
+    wc_status status =
+        bytes && encode_region(region, bytes, &size) >= 0 ? spell_bytes(out, bytes, size) : WC_ERROR_MEMORY;
+    free(bytes);
+    return status;
+}
+
+/* A reference to a deleted object means as little as a null one. */
+static wc_status spell_reference(void *user, hid_t type, void *reference) {
+    spelling *out = user;
+    wc_target target = wc_reference_target(out->file, type, reference);
+    bool here = target.kind == WC_TARGET_HERE;
+    fprintf(out->stream, "%d%s%c%s%c", target.kind == WC_TARGET_FOREIGN, here ? target.path : "", '\0',
+            target.attribute ? target.attribute : "", '\0');
+    wc_status status = here && target.region >= 0 ? spell_region(out, target.region) : WC_OK;
+    wc_target_release(&target);
+    return status;
+}
+
+static bool spell(spelling *out, hid_t type, void *values, size_t count) {
+    out->stream = open_memstream(&out->bytes, &out->size);
+    if (!out->stream) {
+        return false;
+    }
+    wc_status status =
+        wc_visit_values(type, values, count, &(wc_value_visitor){out, spell_bytes, spell_reference});
+    return fclose(out->stream) == 0 && status == WC_OK;
+}
+
+wc_status wc_same_meaning(const wc_inventory *const files[2], hid_t type, void *const values[2], size_t count,
+                          bool *same, char *cause) {
+    if (wc_type_is_flat(type)) {
+        *same = memcmp(values[0], values[1], count * H5Tget_size(type)) == 0;
+        return WC_OK;
+    }
+    spelling first = {.file = files[0]}, second = {.file = files[1]};
+    bool spelled = spell(&first, type, values[0], count) && spell(&second, type, values[1], count);
+    *same = spelled && first.size == second.size && memcmp(first.bytes, second.bytes, first.size) == 0;
+    free(first.bytes);
+    free(second.bytes);
+    return spelled ? WC_OK : wc_out_of_memory(cause);
+}

@@ -1,0 +1,83 @@
+#include "selection.h"
+
+#include <stdlib.h>
+
+static wc_status apply_names(const wc_inventory *inventory, const wc_request *request, wc_match *matches,
+                             wc_choice *choices, char *cause) {
+    for (size_t n = 0; n < request->name_count; n++) {
+        wc_status status = wc_match_datasets(inventory, "-d", request->names[n], matches, cause);
+        if (status != WC_OK) {
+            return status;
+        }
+        for (size_t k = 0; k < inventory->dataset_count; k++) {
+            choices[k].named = matches[k] > choices[k].named ? matches[k] : choices[k].named;
+        }
+    }
+    return WC_OK;
+}
+
+static wc_status apply_rules(const wc_inventory *inventory, const wc_request *request, wc_match kind,
+                             wc_match *matches, wc_choice *choices, char *cause) {
+    for (size_t r = 0; r < request->rule_count; r++) {
+        const wc_rule *rule = &request->rules[r];
+        wc_status status = wc_match_datasets(inventory, rule->option, rule->pattern, matches, cause);
+        if (status != WC_OK) {
+            return status;
+        }
+        for (size_t k = 0; k < inventory->dataset_count; k++) {
+            choices[k].rule = matches[k] == kind ? rule : choices[k].rule;
+        }
+    }
+    return WC_OK;
+}
+
+wc_status wc_apply_request(const wc_inventory *inventory, const wc_request *request, wc_choice *choices,
+                           char *cause) {
+    wc_match *matches = calloc(inventory->dataset_count + 1, sizeof *matches);
+    if (!matches) {
+        return wc_out_of_memory(cause);
+    }
+    for (size_t k = 0; k < inventory->dataset_count; k++) {
+        choices[k] = (wc_choice){.rule = &request->general};
+    }
+    wc_status status = apply_names(inventory, request, matches, choices, cause);
+    for (wc_match kind = WC_MATCH_GLOB; kind <= WC_MATCH_NAME && status == WC_OK; kind++) {
+        status = apply_rules(inventory, request, kind, matches, choices, cause);
+    }
+    free(matches);
+    return status;
+}
+
+const char *wc_reason_to_keep(const wc_dataset *dataset, const wc_request *request, wc_match named) {
+    if (dataset->sources_missing) {
+        return "its source files are missing";
+    }
+    if (dataset->ours && !request->recompress) {
+        return "already compressed";
+    }
+    if (!dataset->codable) {
+        return "not a type that can be compressed";
+    }
+    if (dataset->role && named != WC_MATCH_NAME) {
+        return dataset->role;
+    }
+    if (dataset->points == 0) {
+        return "empty";
+    }
+    if (dataset->shape.rank == 0) {
+        return "a single value";
+    }
+    if (dataset->stored_bytes == 0 && !dataset->elsewhere) {
+        return "never written";
+    }
+    if (named != WC_MATCH_NONE) {
+        return NULL;
+    }
+    if (request->name_count > 0) {
+        return "not named with -d";
+    }
+    if (dataset->ours) {
+        return NULL;
+    }
+    return dataset->integer ? "integers" : dataset->points < WC_SMALL_POINTS ? "small" : NULL;
+}

@@ -1,0 +1,116 @@
+#include "source.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define MAGIC_SIZE 8
+
+/* Files that people bring by mistake, by how they begin. */
+static const struct {
+    const char *magic, *verdict;
+} other_formats[] = {
+    {"CDF\1", "is classic netCDF, which holds no compressed data; convert it with `nccopy -k nc4 IN OUT`"},
+    {"CDF\2", "is classic netCDF (64-bit offsets); convert it with `nccopy -k nc4 IN OUT`"},
+    {"CDF\5", "is classic netCDF (CDF-5); convert it with `nccopy -k nc4 IN OUT`"},
+    {"\16\3\23\1", "is HDF4; convert it with h4toh5"},
+    {"GRIB", "is GRIB; convert it to netCDF-4, as with `cdo -f nc4 copy IN OUT`"},
+    {"\37\213", "is compressed with gzip; unpack it first"},
+    {"\223NUMPY", "is a NumPy file; write its values with tofile() and name their shape with --raw"},
+};
+
+static wc_status read_start(const char *path, char magic[MAGIC_SIZE], uint64_t *size, char *cause) {
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return wc_refuse(cause, WC_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
+    }
+    if (!S_ISREG(status.st_mode)) {
+        return wc_refuse(cause, WC_ERROR_IO, "%s is %s; name an ordinary file", path,
+                         S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
+    }
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        return wc_refuse(cause, WC_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
+    }
+    size_t length = fread(magic, 1, MAGIC_SIZE, file);
+    memset(magic + length, 0, MAGIC_SIZE - length);
+    fclose(file);
+    *size = (uint64_t)status.st_size;
+    return WC_OK;
+}
+
+static wc_status explain(const char *path, const char *magic, uint64_t size, char *cause) {
+    char detail[WC_FILE_CAUSE_SIZE];
+    wc_write_hdf_cause(detail, "HDF5 says");
+    bool signed_hdf5 = memcmp(magic, "\211HDF", 4) == 0;
+
+    for (size_t k = 0; k < sizeof other_formats / sizeof *other_formats; k++) {
+        if (memcmp(magic, other_formats[k].magic, strlen(other_formats[k].magic)) == 0) {
+            return wc_refuse(cause, WC_ERROR_IO, "%s %s", path, other_formats[k].verdict);
+        }
+    }
+    if (size == 0) {
+        return wc_refuse(cause, WC_ERROR_IO, "%s is empty; copy or write it again", path);
+    }
+    if (strstr(detail, "truncated file") || (signed_hdf5 && size < 512)) {
+        return wc_refuse(cause, WC_ERROR_DAMAGED,
+                         "%s is truncated: it ends after %" PRIu64 " bytes, short of what its header "
+                         "promises; copy or write it again",
+                         path, size);
+    }
+    if (strstr(detail, strerror(EAGAIN)) || strstr(detail, "already open for write")) {
+        return wc_refuse(cause, WC_ERROR_IO,
+                         "%s is open for writing in another program; wait for that to close it, or, if it "
+                         "has crashed, run `h5clear -s` on the file",
+                         path);
+    }
+    if (strstr(detail, "signature not found")) {
+        return wc_refuse(cause, WC_ERROR_IO,
+                         "%s is not an HDF5 or netCDF-4 file; if it is a bare array, name its shape and "
+                         "type, as in --raw 512x512x512:f32",
+                         path);
+    }
+    return wc_refuse(cause, WC_ERROR_IO, "cannot open %s, which may be damaged or from a later HDF5; %s",
+                     path, detail);
+}
+
+wc_status wc_source_open(const char *path, hid_t *file, char *cause) {
+    char magic[MAGIC_SIZE];
+    uint64_t size = 0;
+    wc_status status = read_start(path, magic, &size, cause);
+    if (status != WC_OK) {
+        return status;
+    }
+    *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    return *file < 0 ? explain(path, magic, size, cause) : WC_OK;
+}
+
+wc_status wc_source_check_raw(const char *path, const wc_shape *shape, char *cause) {
+    char magic[MAGIC_SIZE];
+    uint64_t size = 0;
+    wc_status status = read_start(path, magic, &size, cause);
+    if (status != WC_OK) {
+        return status;
+    }
+    uint64_t expected = wc_type_size(shape->type);
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (__builtin_mul_overflow(expected, shape->size[axis], &expected)) {
+            return wc_refuse(cause, WC_ERROR_ARGUMENT, "--raw names more bytes than a file can hold");
+        }
+    }
+    if (size != expected) {
+        return wc_refuse(cause, WC_ERROR_IO,
+                         "%s holds %" PRIu64 " bytes, but --raw describes %" PRIu64
+                         "; check the shape and the type, and that the file is whole",
+                         path, size, expected);
+    }
+    return WC_OK;
+}
+
+bool wc_same_file(const char *first, const char *second) {
+    struct stat one, other;
+    return stat(first, &one) == 0 && stat(second, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}

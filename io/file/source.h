@@ -1,0 +1,16 @@
+/* Opening an input file, and saying what to do about one that cannot be opened. */
+#ifndef WC_FILE_SOURCE_H
+#define WC_FILE_SOURCE_H
+
+#include "hdf.h"
+
+/* Opens an HDF5 file read-only. */
+wc_status wc_source_open(const char *path, hid_t *file, char *cause);
+
+/* Checks that a bare array holds exactly the values of `shape`. */
+wc_status wc_source_check_raw(const char *path, const wc_shape *shape, char *cause);
+
+/* Whether both names exist and lead to one file, by whatever links. */
+bool wc_same_file(const char *first, const char *second);
+
+#endif

@@ -1,0 +1,125 @@
+#include "storage.h"
+
+#include "blocks.h"
+#include "values.h"
+#include "wavecompress_hdf5.h"
+
+#include <stdlib.h>
+
+/* Beyond HDF5's default of 8, attributes move into two B-trees and a heap, which outweigh a small field. */
+#define COMPACT_ATTRIBUTES 64
+
+#define MAX_FILTER_VALUES 256
+
+/* Property lists are always built anew: one taken from a file holds addresses in that file. */
+static hid_t new_properties(void) {
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_obj_track_times(creation, false);
+    H5Pset_attr_phase_change(creation, COMPACT_ATTRIBUTES, COMPACT_ATTRIBUTES);
+    return creation;
+}
+
+static hid_t finished(hid_t creation, bool complete) {
+    return complete && H5Iinc_ref(creation) >= 0 ? creation : H5I_INVALID_HID;
+}
+
+static bool copy_fill_value(hid_t original, hid_t from, hid_t to) {
+    H5D_fill_value_t state = H5D_FILL_VALUE_DEFAULT;
+    wc_scoped_id type = H5Dget_type(original);
+    if (H5Pfill_value_defined(from, &state) < 0) {
+        return false;
+    }
+    if (state != H5D_FILL_VALUE_USER_DEFINED || H5Tdetect_class(type, H5T_REFERENCE) > 0) {
+        return true;
+    }
+    void *value = calloc(1, H5Tget_size(type));
+    bool copied =
+        value && H5Pget_fill_value(from, type, value) >= 0 && H5Pset_fill_value(to, type, value) >= 0;
+    if (copied && !wc_type_is_flat(type)) {
+        wc_hdf_reclaim(type, 1, value);
+    }
+    free(value);
+    return copied;
+}
+
+static bool set_chunk(hid_t creation, int rank, const uint64_t *chunk) {
+    hsize_t shape[WC_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++) {
+        shape[axis] = chunk[axis];
+    }
+    return H5Pset_chunk(creation, rank, shape) >= 0;
+}
+
+/* Later writes go through the filter, which sees no attributes, so it is told of a fill as its sentinel. */
+static bool set_filter(hid_t creation, const wc_settings *settings) {
+    H5Z_wavecompress_mode_t mode = settings->mode == WC_MODE_ABSOLUTE    ? H5Z_WAVECOMPRESS_ABSOLUTE
+                                   : settings->mode == WC_MODE_POINTWISE ? H5Z_WAVECOMPRESS_POINTWISE
+                                                                         : H5Z_WAVECOMPRESS_LOSSLESS;
+    if (H5Pset_wavecompress(creation, mode, mode == H5Z_WAVECOMPRESS_LOSSLESS ? 0 : settings->bound) < 0) {
+        return false;
+    }
+    H5D_fill_value_t state = H5D_FILL_VALUE_DEFAULT;
+    double known = 0;
+    H5Pfill_value_defined(creation, &state);
+    H5Pget_fill_value(creation, H5T_NATIVE_DOUBLE, &known);
+    for (int k = 0; k < settings->fill_count; k++) {
+        if (state != H5D_FILL_VALUE_USER_DEFINED || settings->fills[k] != known) {
+            return H5Pset_wavecompress_sentinel(creation, settings->fills[k]) >= 0;
+        }
+    }
+    return true;
+}
+
+hid_t wc_storage_for_field(hid_t original, const wc_storage *storage) {
+    wc_scoped_id creation = new_properties();
+    if (original >= 0) {
+        wc_scoped_id from = H5Dget_create_plist(original);
+        if (!wc_hdf_copy_attribute_tracking(from, creation) || !copy_fill_value(original, from, creation)) {
+            return H5I_INVALID_HID;
+        }
+    }
+    if (!storage->chunk) {
+        return finished(creation, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) >= 0);
+    }
+    return finished(creation, set_chunk(creation, storage->shape->rank, storage->chunk) &&
+                                  (!storage->settings || set_filter(creation, storage->settings)));
+}
+
+static bool copy_filters(hid_t from, hid_t to) {
+    for (int k = 0; k < H5Pget_nfilters(from); k++) {
+        unsigned flags = 0, values[MAX_FILTER_VALUES];
+        size_t count = MAX_FILTER_VALUES;
+        H5Z_filter_t id = H5Pget_filter2(from, (unsigned)k, &flags, &count, values, 0, NULL, NULL);
+        if (id < 0 || count > MAX_FILTER_VALUES || H5Pset_filter(to, id, flags, count, values) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool copy_layout(hid_t from, hid_t to, const wc_dataset *dataset) {
+    H5D_fill_time_t fill_time = H5D_FILL_TIME_IFSET;
+    unsigned options = 0;
+    if (H5Pget_fill_time(from, &fill_time) < 0 || H5Pset_fill_time(to, fill_time) < 0) {
+        return false;
+    }
+    if (dataset->layout != H5D_CHUNKED) {
+        return H5Pset_layout(to, dataset->layout) >= 0;
+    }
+    return set_chunk(to, dataset->shape.rank, dataset->chunk) && copy_filters(from, to) &&
+           H5Pget_chunk_opts(from, &options) >= 0 && (!options || H5Pset_chunk_opts(to, options) >= 0);
+}
+
+static bool set_own_layout(hid_t creation, const wc_dataset *dataset) {
+    wc_blocks blocks = wc_blocks_of(dataset);
+    return !dataset->growing || H5Pset_chunk(creation, dataset->shape.rank, blocks.shape) >= 0;
+}
+
+hid_t wc_storage_like(hid_t original, const wc_dataset *dataset) {
+    wc_scoped_id creation = new_properties();
+    wc_scoped_id from = H5Dget_create_plist(original);
+    return finished(creation, wc_hdf_copy_attribute_tracking(from, creation) &&
+                                  copy_fill_value(original, from, creation) &&
+                                  (dataset->elsewhere ? set_own_layout(creation, dataset)
+                                                      : copy_layout(from, creation, dataset)));
+}
