@@ -1,9 +1,9 @@
 #include "compare.h"
 
 #include "attributes.h"
-#include "blocks.h"
 #include "meaning.h"
 #include "shell.h"
+#include "slabs.h"
 #include "values.h"
 
 #include <stdio.h>
@@ -79,7 +79,7 @@ static wc_status compare_attribute(void *user, hid_t attribute, const char *name
     wc_scoped_id copy = H5Aopen(c->copy, name, H5P_DEFAULT);
     wc_status status = copy < 0 ? WC_OK : same_attribute(c, name, attribute, copy, &same);
     if (status == WC_OK && !same) {
-        char what[WC_FILE_CAUSE_SIZE];
+        char what[WC_CAUSE_SIZE];
         snprintf(what, sizeof what, copy < 0 ? "lacks the attribute %s" : "differs in the attribute %s",
                  name);
         c->listen(c->user, c->path, what);
@@ -91,7 +91,7 @@ static wc_status compare_object(comparison *c, size_t object) {
     const wc_object *original = &c->files[0]->objects[object];
     wc_scoped_id id = wc_inventory_open(c->files[0], object);
     wc_scoped_id copy = H5Oopen(c->files[1]->file, original->path, H5P_DEFAULT);
-    wc_identity identity;
+    wc_object_id identity;
     if (copy < 0 || !wc_hdf_identify(copy, &identity)) {
         c->listen(c->user, original->path, "is missing");
         return WC_OK;
@@ -155,7 +155,8 @@ wc_status wc_compare_structure(const wc_inventory *original, const wc_inventory 
     return status;
 }
 
-const char *wc_dataset_mismatch(const wc_inventory *const files[2], const wc_dataset *const datasets[2]) {
+const char *wc_dataset_mismatch(const wc_inventory *const files[2],
+                                const wc_dataset_info *const datasets[2]) {
     const wc_shape *first = &datasets[0]->shape, *second = &datasets[1]->shape;
     if (first->rank != second->rank || datasets[0]->points != datasets[1]->points ||
         memcmp(first->size, second->size, (size_t)first->rank * sizeof *first->size) != 0) {
@@ -173,12 +174,12 @@ const char *wc_dataset_mismatch(const wc_inventory *const files[2], const wc_dat
     return H5Tequal(type, other_type) > 0 ? NULL : "has another type";
 }
 
-static wc_status same_block(const wc_inventory *const files[2], const hid_t ids[2], hid_t type,
-                            const wc_blocks *blocks, bool *same, char *cause) {
+static wc_status same_slab(const wc_inventory *const files[2], const hid_t ids[2], hid_t type,
+                           const wc_slabs *slabs, bool *same, char *cause) {
     buffers pair;
-    wc_status status = allocate_buffers(&pair, type, blocks->count) ? WC_OK : wc_out_of_memory(cause);
+    wc_status status = allocate_buffers(&pair, type, slabs->count) ? WC_OK : wc_out_of_memory(cause);
     for (int side = 0; side < 2 && status == WC_OK; side++) {
-        status = wc_block_read(blocks, ids[side], type, pair.values[side], cause);
+        status = wc_slab_read(slabs, ids[side], type, pair.values[side], cause);
     }
     if (status == WC_OK) {
         status = wc_same_meaning(files, type, pair.values, pair.count, same, cause);
@@ -201,12 +202,12 @@ static bool same_stored_chunk(const hid_t ids[2], const hsize_t *origin) {
     return same;
 }
 
-static bool chunked_alike(const wc_dataset *const datasets[2]) {
+static bool chunked_alike(const wc_dataset_info *const datasets[2]) {
     return datasets[0]->layout == H5D_CHUNKED && datasets[1]->layout == H5D_CHUNKED &&
            memcmp(datasets[0]->chunk, datasets[1]->chunk, sizeof datasets[0]->chunk) == 0;
 }
 
-wc_status wc_compare_values(const wc_inventory *const files[2], const wc_dataset *const datasets[2],
+wc_status wc_compare_values(const wc_inventory *const files[2], const wc_dataset_info *const datasets[2],
                             bool *same, char *cause) {
     wc_scoped_id first = wc_inventory_open(files[0], datasets[0]->object);
     wc_scoped_id second = wc_inventory_open(files[1], datasets[1]->object);
@@ -221,16 +222,16 @@ wc_status wc_compare_values(const wc_inventory *const files[2], const wc_dataset
 
     wc_status status = WC_OK;
     for (int side = 0; side < 2 && status == WC_OK && !as_stored; side++) {
-        status = wc_dataset_check_filters(datasets[side], cause);
+        status = wc_check_filters(datasets[side], cause);
     }
     *same = true;
-    for (wc_blocks blocks = wc_blocks_of(datasets[0]); status == WC_OK && *same && wc_blocks_next(&blocks);) {
-        bool only_fill = unwritten || (alike && !wc_hdf_chunk_size(first, blocks.origin) &&
-                                       !wc_hdf_chunk_size(second, blocks.origin));
+    for (wc_slabs slabs = wc_slabs_of(datasets[0]); status == WC_OK && *same && wc_slabs_next(&slabs);) {
+        bool only_fill = unwritten || (alike && !wc_hdf_chunk_size(first, slabs.origin) &&
+                                       !wc_hdf_chunk_size(second, slabs.origin));
         if (as_stored) {
-            *same = same_stored_chunk(ids, blocks.origin);
+            *same = same_stored_chunk(ids, slabs.origin);
         } else if (!only_fill || !fill_compared) {
-            status = same_block(files, ids, type, &blocks, same, cause);
+            status = same_slab(files, ids, type, &slabs, same, cause);
         }
         fill_compared |= only_fill;
         if (unwritten) {

@@ -12,10 +12,10 @@ wc_status wc_compare_structure(const wc_inventory *original, const wc_inventory 
                                wc_difference_listener *listen, void *user, char *cause);
 
 /* Why the values of two datasets cannot be set side by side, or NULL. */
-const char *wc_dataset_mismatch(const wc_inventory *const files[2], const wc_dataset *const datasets[2]);
+const char *wc_dataset_mismatch(const wc_inventory *const files[2], const wc_dataset_info *const datasets[2]);
 
 /* Compares the values of two datasets with no mismatch, bit for bit. */
-wc_status wc_compare_values(const wc_inventory *const files[2], const wc_dataset *const datasets[2],
+wc_status wc_compare_values(const wc_inventory *const files[2], const wc_dataset_info *const datasets[2],
                             bool *same, char *cause);
 
 #endif

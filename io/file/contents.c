@@ -1,8 +1,8 @@
 /* The copier's second pass: the values and attributes of objects that already exist in the copy. */
 #include "attributes.h"
-#include "blocks.h"
 #include "copier.h"
 #include "references.h"
+#include "slabs.h"
 #include "values.h"
 
 #include <stdlib.h>
@@ -86,45 +86,45 @@ static wc_status copy_comment(const transfer *t) {
 }
 
 /* Stored chunks move as they are, so that a lossy filter does not run again. */
-static wc_status copy_stored_chunk(const transfer *t, const wc_blocks *blocks, size_t size) {
+static wc_status copy_stored_chunk(const transfer *t, const wc_slabs *slabs, size_t size) {
     uint32_t skipped_filters = 0;
     void *bytes = malloc(size);
     if (!bytes) {
         return wc_out_of_memory(t->cause);
     }
-    bool copied = wc_hdf_read_chunk(t->from, blocks->origin, &skipped_filters, bytes, size) &&
-                  H5Dwrite_chunk(t->to, H5P_DEFAULT, skipped_filters, blocks->origin, size, bytes) >= 0;
+    bool copied = wc_hdf_read_chunk(t->from, slabs->origin, &skipped_filters, bytes, size) &&
+                  H5Dwrite_chunk(t->to, H5P_DEFAULT, skipped_filters, slabs->origin, size, bytes) >= 0;
     free(bytes);
     return copied ? WC_OK : wc_hdf_fail(t->cause, "cannot copy a chunk of %s", t->path);
 }
 
-static wc_status copy_block(transfer *t, const wc_blocks *blocks, hid_t type) {
-    void *values = calloc(blocks->count, H5Tget_size(type));
+static wc_status copy_slab(transfer *t, const wc_slabs *slabs, hid_t type) {
+    void *values = calloc(slabs->count, H5Tget_size(type));
     if (!values) {
         return wc_out_of_memory(t->cause);
     }
-    wc_status status = wc_block_read(blocks, t->from, type, values, t->cause);
+    wc_status status = wc_slab_read(slabs, t->from, type, values, t->cause);
     if (status == WC_OK) {
-        status = redirect_references(t, type, values, blocks->count);
+        status = redirect_references(t, type, values, slabs->count);
     }
     if (status == WC_OK) {
-        status = wc_block_write(blocks, t->to, type, values, t->cause);
+        status = wc_slab_write(slabs, t->to, type, values, t->cause);
     }
     if (!wc_type_is_flat(type)) {
-        wc_hdf_reclaim(type, blocks->count, values);
+        wc_hdf_reclaim(type, slabs->count, values);
     }
     free(values);
     return status;
 }
 
-static wc_status copy_chunks(transfer *t, const wc_dataset *dataset, hid_t type) {
+static wc_status copy_chunks(transfer *t, const wc_dataset_info *dataset, hid_t type) {
     bool flat = wc_type_is_flat(type);
-    wc_status status = flat ? WC_OK : wc_dataset_check_filters(dataset, t->cause);
+    wc_status status = flat ? WC_OK : wc_check_filters(dataset, t->cause);
     uint64_t left = dataset->stored_bytes;
-    for (wc_blocks blocks = wc_blocks_of(dataset); status == WC_OK && left > 0 && wc_blocks_next(&blocks);) {
-        size_t size = wc_hdf_chunk_size(t->from, blocks.origin);
+    for (wc_slabs slabs = wc_slabs_of(dataset); status == WC_OK && left > 0 && wc_slabs_next(&slabs);) {
+        size_t size = wc_hdf_chunk_size(t->from, slabs.origin);
         if (size > 0) {
-            status = flat ? copy_stored_chunk(t, &blocks, size) : copy_block(t, &blocks, type);
+            status = flat ? copy_stored_chunk(t, &slabs, size) : copy_slab(t, &slabs, type);
             left -= size < left ? size : left;
         }
     }
@@ -134,7 +134,7 @@ static wc_status copy_chunks(transfer *t, const wc_dataset *dataset, hid_t type)
     return status;
 }
 
-static wc_status copy_values(transfer *t, const wc_dataset *dataset) {
+static wc_status copy_values(transfer *t, const wc_dataset_info *dataset) {
     if (dataset->stored_bytes == 0 && !dataset->elsewhere) {
         return WC_OK;
     }
@@ -143,8 +143,8 @@ static wc_status copy_values(transfer *t, const wc_dataset *dataset) {
         return copy_chunks(t, dataset, type);
     }
     wc_status status = WC_OK;
-    for (wc_blocks blocks = wc_blocks_of(dataset); status == WC_OK && wc_blocks_next(&blocks);) {
-        status = copy_block(t, &blocks, type);
+    for (wc_slabs slabs = wc_slabs_of(dataset); status == WC_OK && wc_slabs_next(&slabs);) {
+        status = copy_slab(t, &slabs, type);
     }
     return status;
 }

@@ -45,7 +45,7 @@ hid_t wc_copier_type(const wc_copier *copier, hid_t type) {
     return copier->objects[object].type;
 }
 
-static hid_t type_for(const wc_copier *copier, hid_t original, const wc_dataset *dataset) {
+static hid_t type_for(const wc_copier *copier, hid_t original, const wc_dataset_info *dataset) {
     if (original < 0) {
         return H5Tcopy(wc_value_type_id(dataset->shape.type, dataset->big_endian));
     }
@@ -54,7 +54,7 @@ static hid_t type_for(const wc_copier *copier, hid_t original, const wc_dataset 
 }
 
 /* The original's space, with its limits, unless `shape` is only a part of it. */
-static hid_t space_for(hid_t original, const wc_dataset *dataset, const wc_shape *shape) {
+static hid_t space_for(hid_t original, const wc_dataset_info *dataset, const wc_shape *shape) {
     hsize_t size[WC_MAX_RANK], limit[WC_MAX_RANK];
     wc_scoped_id space = original < 0 ? H5I_INVALID_HID : H5Dget_space(original);
     if (space >= 0 && shape->rank == 0) {
@@ -68,27 +68,19 @@ static hid_t space_for(hid_t original, const wc_dataset *dataset, const wc_shape
     return H5Screate_simple(shape->rank, size, whole ? limit : NULL);
 }
 
-static hid_t open_original(const wc_copier *copier, const wc_dataset *dataset) {
+static hid_t open_original(const wc_copier *copier, const wc_dataset_info *dataset) {
     return copier->source->file < 0 ? H5I_INVALID_HID : wc_inventory_open(copier->source, dataset->object);
 }
 
-/* A replacement is kept alive by a count of its own until it has a link, or is discarded. */
-static bool release_replacement(const wc_copier *copier, haddr_t address) {
-    wc_scoped_id id = wc_hdf_open_at(copier->file, address);
-    return H5Odecr_refcount(id) >= 0;
-}
-
-wc_status wc_copier_replace(wc_copier *copier, const wc_dataset *dataset, const wc_storage *storage,
+/* Until it has a link, a replacement is kept alive by a count of its own. */
+wc_status wc_copier_replace(wc_copier *copier, const wc_dataset_info *dataset, const wc_storage *storage,
                             hid_t *id, char *cause) {
     wc_copy_state *state = &copier->objects[dataset->object];
-    if (state->replacement && !release_replacement(copier, state->replacement)) {
-        return wc_hdf_fail(cause, "cannot discard the first attempt at %s", dataset->path);
-    }
     wc_scoped_id original = open_original(copier, dataset);
     wc_scoped_id type = type_for(copier, original, dataset);
     wc_scoped_id space = space_for(original, dataset, storage->shape);
     wc_scoped_id creation = wc_storage_for_field(original, storage);
-    wc_identity identity;
+    wc_object_id identity;
     *id = creation < 0 ? H5I_INVALID_HID : H5Dcreate_anon(copier->file, type, space, creation, H5P_DEFAULT);
     if (*id < 0 || H5Oincr_refcount(*id) < 0 || !wc_hdf_identify(*id, &identity)) {
         return wc_hdf_fail(cause, "cannot create %s", dataset->path);
@@ -137,7 +129,8 @@ static wc_status copy_stored_dataset(hid_t original, const place *at, char *caus
 }
 
 static wc_status copy_dataset(wc_copier *copier, const place *at, char *cause) {
-    const wc_dataset *dataset = &copier->source->datasets[copier->source->objects[at->link->object].dataset];
+    const wc_dataset_info *dataset =
+        &copier->source->datasets[copier->source->objects[at->link->object].dataset];
     wc_scoped_id original = open_original(copier, dataset);
     wc_scoped_id original_type = H5Dget_type(original);
     if (dataset->sources_missing ||
@@ -151,7 +144,7 @@ static wc_status copy_dataset(wc_copier *copier, const place *at, char *cause) {
                                      : H5Dcreate2(at->group, at->link->name, type, space, at->properties,
                                                   creation, H5P_DEFAULT);
     if (copy < 0 && dataset->missing_filter) {
-        return wc_dataset_check_filters(dataset, cause);
+        return wc_check_filters(dataset, cause);
     }
     copier->objects[dataset->object].needs_values = true;
     return verdict(copy >= 0, at, cause);

@@ -30,8 +30,8 @@ wc_status wc_copier_begin(const wc_inventory *source, hid_t file, wc_copier *cop
 void wc_copier_free(wc_copier *copier);
 
 /* Creates an empty dataset to take the place of `dataset`, for the caller to fill and close. It will get all
- * names and attributes of the original but our own record. A second call discards the first one's dataset. */
-wc_status wc_copier_replace(wc_copier *copier, const wc_dataset *dataset, const wc_storage *storage,
+ * names and attributes of the original but our own record.  */
+wc_status wc_copier_replace(wc_copier *copier, const wc_dataset_info *dataset, const wc_storage *storage,
                             hid_t *id, char *cause);
 
 /* Copies everything else. */

@@ -1,6 +1,6 @@
 #include "elsewhere.h"
 
-#include "source.h"
+#include "input.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -64,7 +64,7 @@ static bool unescape(char *name) {
     return true;
 }
 
-static wc_status check_not_output(const wc_dataset *dataset, const char *source, const char *output,
+static wc_status check_not_output(const wc_dataset_info *dataset, const char *source, const char *output,
                                   char *cause) {
     if (output && wc_same_file(source, output)) {
         return wc_refuse(cause, WC_ERROR_IO,
@@ -74,8 +74,8 @@ static wc_status check_not_output(const wc_dataset *dataset, const char *source,
     return WC_OK;
 }
 
-static wc_status check_virtual(const char *input, hid_t creation, wc_dataset *dataset, const char *output,
-                               char *cause) {
+static wc_status check_virtual(const char *input, hid_t creation, wc_dataset_info *dataset,
+                               const char *output, char *cause) {
     size_t count = 0;
     wc_status status = WC_OK;
     H5Pget_virtual_count(creation, &count);
@@ -99,8 +99,8 @@ static wc_status check_virtual(const char *input, hid_t creation, wc_dataset *da
     return status;
 }
 
-static wc_status check_external(const char *input, hid_t creation, wc_dataset *dataset, const char *output,
-                                char *cause) {
+static wc_status check_external(const char *input, hid_t creation, wc_dataset_info *dataset,
+                                const char *output, char *cause) {
     wc_status status = WC_OK;
     uint64_t needed = dataset->raw_bytes;
     for (int k = 0; k < H5Pget_external_count(creation) && needed > 0 && status == WC_OK; k++) {
@@ -123,7 +123,7 @@ static wc_status check_external(const char *input, hid_t creation, wc_dataset *d
     return status;
 }
 
-wc_status wc_check_sources(const wc_inventory *inventory, wc_dataset *dataset, const char *output,
+wc_status wc_check_sources(const wc_inventory *inventory, wc_dataset_info *dataset, const char *output,
                            char *cause) {
     if (!dataset->elsewhere) {
         return WC_OK;

@@ -7,7 +7,7 @@
 
 /* Sets dataset->sources_missing, and then names the source and the remedy in `cause`. Fails if `output`,
  * which may be NULL, is one of the sources. */
-wc_status wc_check_sources(const wc_inventory *inventory, wc_dataset *dataset, const char *output,
+wc_status wc_check_sources(const wc_inventory *inventory, wc_dataset_info *dataset, const char *output,
                            char *cause);
 
 #endif

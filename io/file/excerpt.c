@@ -10,7 +10,7 @@
 
 #define REGION_ATTRIBUTE "wavecompress_region"
 
-static wc_status write_scale(wc_copier *copier, const wc_dataset *scale, hid_t type, const void *values,
+static wc_status write_scale(wc_copier *copier, const wc_dataset_info *scale, hid_t type, const void *values,
                              hsize_t count, char *cause) {
     wc_shape shape = {.rank = 1, .size = {count}};
     wc_scoped_id copy = H5I_INVALID_HID;
@@ -21,7 +21,8 @@ static wc_status write_scale(wc_copier *copier, const wc_dataset *scale, hid_t t
     return status;
 }
 
-static wc_status cut_scale(wc_copier *copier, const wc_dataset *scale, const wc_window *window, char *cause) {
+static wc_status cut_scale(wc_copier *copier, const wc_dataset_info *scale, const wc_window *window,
+                           char *cause) {
     hsize_t start = window->start[0], step = window->step,
             count = (window->stop[0] - start + step - 1) / step;
     wc_scoped_id original = wc_inventory_open(copier->source, scale->object);
@@ -46,7 +47,7 @@ static wc_status cut_scale(wc_copier *copier, const wc_dataset *scale, const wc_
 typedef struct scale_search {
     wc_copier *copier;
     wc_window *windows;
-    const wc_dataset *dataset;
+    const wc_dataset_info *dataset;
     int axis;
     char *cause;
 } scale_search;
@@ -55,7 +56,7 @@ static wc_status take_scale(void *user, hid_t type, void *reference) {
     const scale_search *search = user;
     const wc_inventory *source = search->copier->source;
     wc_target target = wc_reference_target(source, type, reference);
-    const wc_dataset *scale =
+    const wc_dataset_info *scale =
         target.kind == WC_TARGET_HERE ? wc_inventory_dataset(source, target.path) : NULL;
     wc_target_release(&target);
     if (!scale || scale->shape.rank != 1) {
@@ -77,7 +78,8 @@ static wc_status take_scale(void *user, hid_t type, void *reference) {
     return uncut ? WC_OK : cut_scale(search->copier, scale, &part, search->cause);
 }
 
-static wc_status take_scales(wc_copier *copier, wc_window *windows, const wc_dataset *dataset, char *cause) {
+static wc_status take_scales(wc_copier *copier, wc_window *windows, const wc_dataset_info *dataset,
+                             char *cause) {
     wc_scoped_id id = wc_inventory_open(copier->source, dataset->object);
     wc_scoped_id list = H5Aopen(id, "DIMENSION_LIST", H5P_DEFAULT);
     wc_scoped_id space = H5Aget_space(list);
@@ -108,7 +110,7 @@ wc_status wc_excerpt_prepare(wc_copier *copier, wc_window *windows, char *cause)
     return status;
 }
 
-wc_status wc_excerpt_record(hid_t id, const wc_dataset *dataset, const wc_window *window, char *cause) {
+wc_status wc_excerpt_record(hid_t id, const wc_dataset_info *dataset, const wc_window *window, char *cause) {
     char text[WC_MAX_RANK * 64];
     int length = 0;
     for (int axis = 0; axis < dataset->shape.rank; axis++) {

@@ -15,6 +15,6 @@ typedef struct wc_window {
 wc_status wc_excerpt_prepare(wc_copier *copier, wc_window *windows, char *cause);
 
 /* Says in an attribute where the part came from. */
-wc_status wc_excerpt_record(hid_t id, const wc_dataset *dataset, const wc_window *window, char *cause);
+wc_status wc_excerpt_record(hid_t id, const wc_dataset_info *dataset, const wc_window *window, char *cause);
 
 #endif

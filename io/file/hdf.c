@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define DETAIL_SIZE 256
-
 void wc_hdf_close(const hid_t *id) {
     if (*id > 0) {
         H5Idec_ref(*id);
@@ -15,38 +13,22 @@ void wc_hdf_close(const hid_t *id) {
 void wc_write_cause(char *cause, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, WC_FILE_CAUSE_SIZE, format, arguments);
+    vsnprintf(cause, WC_CAUSE_SIZE, format, arguments);
     va_end(arguments);
-}
-
-/* Keeps the innermost description, cut down to the system's own words where it quotes them. */
-static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *detail) {
-    static const char quote[] = "error message = '";
-    if (depth > 0 || !error->desc) {
-        return 0;
-    }
-    const char *quoted = strstr(error->desc, quote);
-    const char *text = quoted ? quoted + strlen(quote) : error->desc;
-    snprintf(detail, DETAIL_SIZE, "%.*s", (int)strcspn(text, quoted ? "'" : "\n"), text);
-    return 0;
 }
 
 void wc_write_hdf_cause(char *cause, const char *format, ...) {
-    char detail[DETAIL_SIZE] = "";
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, detail);
-
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, WC_FILE_CAUSE_SIZE, format, arguments);
+    vsnprintf(cause, WC_CAUSE_SIZE, format, arguments);
     va_end(arguments);
 
-    size_t length = strlen(cause);
-    if (detail[0]) {
-        snprintf(cause + length, WC_FILE_CAUSE_SIZE - length, ": %s", detail);
-    }
+    wc_error error = {0};
+    wc_error_hdf5(&error, "%s", cause);
+    memcpy(cause, error.cause, WC_CAUSE_SIZE);
 }
 
-bool wc_hdf_identify(hid_t object, wc_identity *identity) {
+bool wc_hdf_identify(hid_t object, wc_object_id *identity) {
 #if H5_VERSION_GE(1, 12, 0)
     H5O_info2_t info;
     if (H5Oget_info3(object, &info, H5O_INFO_BASIC) < 0 ||

@@ -3,18 +3,13 @@
 #ifndef WC_FILE_HDF_H
 #define WC_FILE_HDF_H
 
-#include "wavecompress.h"
-
-#include <hdf5.h>
-#include <stdbool.h>
-
-/* The size of every `cause` buffer. */
-#define WC_FILE_CAUSE_SIZE 1024
+#include "io/field/error.h"
 
 /* A handle of any kind that is closed when it goes out of scope. */
 #define wc_scoped_id __attribute__((cleanup(wc_hdf_close))) hid_t
 void wc_hdf_close(const hid_t *id);
 
+/* Every `cause` is a buffer of WC_CAUSE_SIZE bytes. */
 void wc_write_cause(char *cause, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The same, followed by HDF5's account of its last failure, which the next HDF5 call erases. */
@@ -26,13 +21,13 @@ void wc_write_hdf_cause(char *cause, const char *format, ...) __attribute__((for
 #define wc_out_of_memory(cause) wc_refuse(cause, WC_ERROR_MEMORY, "out of memory")
 
 /* What tells an object from all others, whatever its names. */
-typedef struct wc_identity {
+typedef struct wc_object_id {
     unsigned long file;
     haddr_t address;
     H5O_type_t kind;
-} wc_identity;
+} wc_object_id;
 
-bool wc_hdf_identify(hid_t object, wc_identity *identity);
+bool wc_hdf_identify(hid_t object, wc_object_id *identity);
 hid_t wc_hdf_open_at(hid_t file, haddr_t address);
 
 /* Frees what a read of variable-length values or references allocated inside `values`. */

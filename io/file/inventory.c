@@ -1,6 +1,6 @@
 #include "inventory.h"
 
-#include "source.h"
+#include "input.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,7 +45,7 @@ size_t wc_inventory_at(const wc_inventory *inventory, haddr_t address) {
 }
 
 size_t wc_inventory_object(const wc_inventory *inventory, hid_t open_object) {
-    wc_identity identity, root;
+    wc_object_id identity, root;
     if (!wc_hdf_identify(open_object, &identity) || !wc_hdf_identify(inventory->file, &root) ||
         identity.file != root.file) {
         return WC_NO_OBJECT;
@@ -58,7 +58,7 @@ size_t wc_inventory_named(const wc_inventory *inventory, const char *path) {
     return object < 0 ? WC_NO_OBJECT : wc_inventory_object(inventory, object);
 }
 
-wc_dataset *wc_inventory_dataset(const wc_inventory *inventory, const char *path) {
+wc_dataset_info *wc_inventory_dataset(const wc_inventory *inventory, const char *path) {
     size_t object = wc_inventory_named(inventory, path);
     if (object == WC_NO_OBJECT || inventory->objects[object].kind != H5O_TYPE_DATASET) {
         return NULL;
@@ -70,7 +70,7 @@ hid_t wc_inventory_open(const wc_inventory *inventory, size_t object) {
     return wc_hdf_open_at(inventory->file, inventory->objects[object].address);
 }
 
-static wc_object *add_object(wc_inventory *inventory, const char *path, const wc_identity *identity) {
+static wc_object *add_object(wc_inventory *inventory, const char *path, const wc_object_id *identity) {
     if (2 * inventory->object_count >= inventory->slot_count && !grow_slots(inventory)) {
         return NULL;
     }
@@ -85,15 +85,15 @@ static wc_object *add_object(wc_inventory *inventory, const char *path, const wc
     return object->path ? object : NULL;
 }
 
-static wc_dataset *add_dataset(wc_inventory *inventory, wc_object *object) {
-    wc_dataset *datasets = with_room(inventory->datasets, inventory->dataset_count, sizeof *datasets);
+static wc_dataset_info *add_dataset(wc_inventory *inventory, wc_object *object) {
+    wc_dataset_info *datasets = with_room(inventory->datasets, inventory->dataset_count, sizeof *datasets);
     if (!datasets) {
         return NULL;
     }
     inventory->datasets = datasets;
     object->dataset = inventory->dataset_count++;
     datasets[object->dataset] =
-        (wc_dataset){.path = object->path, .object = (size_t)(object - inventory->objects)};
+        (wc_dataset_info){.path = object->path, .object = (size_t)(object - inventory->objects)};
     return &datasets[object->dataset];
 }
 
@@ -116,7 +116,7 @@ static wc_link *add_link(wc_inventory *inventory, const char *group_path, const 
 }
 
 static wc_status follow_hard_link(wc_inventory *inventory, hid_t group, wc_link *link, char *cause) {
-    wc_identity identity;
+    wc_object_id identity;
     wc_scoped_id id = H5Oopen(group, link->name, H5P_DEFAULT);
     if (id < 0 || !wc_hdf_identify(id, &identity)) {
         return wc_hdf_fail(cause, "cannot open %s in %s, which may be damaged or from a later HDF5",
@@ -134,8 +134,8 @@ static wc_status follow_hard_link(wc_inventory *inventory, hid_t group, wc_link 
     if (identity.kind != H5O_TYPE_DATASET) {
         return WC_OK;
     }
-    wc_dataset *dataset = add_dataset(inventory, object);
-    return dataset ? wc_dataset_describe(id, dataset, cause) : wc_out_of_memory(cause);
+    wc_dataset_info *dataset = add_dataset(inventory, object);
+    return dataset ? wc_describe_dataset(id, dataset, cause) : wc_out_of_memory(cause);
 }
 
 static wc_status read_link_text(hid_t group, wc_link *link, size_t size, char *cause) {
@@ -190,11 +190,11 @@ static wc_status read_group(wc_inventory *inventory, size_t index, char *cause) 
 
 wc_status wc_inventory_read(const char *path, wc_inventory *inventory, char *cause) {
     *inventory = (wc_inventory){.path = path, .file = H5I_INVALID_HID};
-    wc_status status = wc_source_open(path, &inventory->file, cause);
+    wc_status status = wc_open_input(path, &inventory->file, cause);
     if (status != WC_OK) {
         return status;
     }
-    wc_identity root;
+    wc_object_id root;
     if (!wc_hdf_identify(inventory->file, &root)) {
         return wc_hdf_fail(cause, "cannot read the root group of %s", path);
     }
@@ -212,19 +212,19 @@ wc_status wc_inventory_read(const char *path, wc_inventory *inventory, char *cau
 wc_status wc_inventory_of_raw(const char *path, const char *name, const wc_shape *shape, bool big_endian,
                               wc_inventory *inventory, char *cause) {
     *inventory = (wc_inventory){.path = path, .file = H5I_INVALID_HID};
-    wc_status status = wc_source_check_raw(path, shape, cause);
+    wc_status status = wc_check_raw_input(path, shape, cause);
     if (status != WC_OK) {
         return status;
     }
     wc_link *link = add_link(inventory, "/", name + (name[0] == '/'));
     wc_object *object =
-        link ? add_object(inventory, link->path, &(wc_identity){.kind = H5O_TYPE_DATASET}) : NULL;
-    wc_dataset *dataset = object ? add_dataset(inventory, object) : NULL;
+        link ? add_object(inventory, link->path, &(wc_object_id){.kind = H5O_TYPE_DATASET}) : NULL;
+    wc_dataset_info *dataset = object ? add_dataset(inventory, object) : NULL;
     if (!dataset) {
         return wc_out_of_memory(cause);
     }
     link->object = 0;
-    wc_dataset_describe_raw(shape, big_endian, dataset);
+    wc_describe_raw(shape, big_endian, dataset);
     return WC_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef WC_FILE_INVENTORY_H
 #define WC_FILE_INVENTORY_H
 
-#include "dataset.h"
+#include "dataset_info.h"
 
 #define WC_NO_OBJECT SIZE_MAX
 
@@ -30,7 +30,7 @@ typedef struct wc_inventory {
     hid_t file;
     wc_object *objects;
     wc_link *links;
-    wc_dataset *datasets;
+    wc_dataset_info *datasets;
     size_t object_count, link_count, dataset_count;
     size_t *slots; /* objects by address: a hash table with a power of two of entries */
     size_t slot_count;
@@ -51,7 +51,7 @@ size_t wc_inventory_object(const wc_inventory *inventory, hid_t open_object);
 size_t wc_inventory_named(const wc_inventory *inventory, const char *path);
 
 /* The dataset that `path` leads to, or NULL. */
-wc_dataset *wc_inventory_dataset(const wc_inventory *inventory, const char *path);
+wc_dataset_info *wc_inventory_dataset(const wc_inventory *inventory, const char *path);
 
 hid_t wc_inventory_open(const wc_inventory *inventory, size_t object);
 

@@ -18,20 +18,23 @@ static wc_status spell_bytes(void *user, const void *bytes, size_t size) {
     return fwrite(bytes, 1, size, ((spelling *)user)->stream) == size ? WC_OK : WC_ERROR_MEMORY;
 }
 
-static herr_t encode_region(hid_t region, void *bytes, size_t *size) {
-#if H5_VERSION_GE(1, 12, 0)
-    return H5Sencode2(region, bytes, size, H5P_DEFAULT);
-#else
-    return H5Sencode(region, bytes, size);
-#endif
-}
-
+/* As a list of points or of blocks: H5Sencode() would bring in the version of the file's format. */
 static wc_status spell_region(spelling *out, hid_t region) {
-    size_t size = 0;
-    void *bytes = encode_region(region, NULL, &size) < 0 ? NULL : calloc(size, 1);
-    wc_status status =
-        bytes && encode_region(region, bytes, &size) >= 0 ? spell_bytes(out, bytes, size) : WC_ERROR_MEMORY;
-    free(bytes);
+    H5S_sel_type kind = H5Sget_select_type(region);
+    hssize_t count = kind == H5S_SEL_POINTS       ? H5Sget_select_elem_npoints(region)
+                     : kind == H5S_SEL_HYPERSLABS ? H5Sget_select_hyper_nblocks(region)
+                                                  : 0;
+    fprintf(out->stream, "%lld;", (long long)H5Sget_select_npoints(region));
+    if (count <= 0) {
+        return WC_OK;
+    }
+    size_t length = 2 * (size_t)count * (size_t)H5Sget_simple_extent_ndims(region);
+    hsize_t *corners = calloc(length, sizeof *corners);
+    bool listed = corners && (kind == H5S_SEL_POINTS
+                                  ? H5Sget_select_elem_pointlist
+                                  : H5Sget_select_hyper_blocklist)(region, 0, (hsize_t)count, corners) >= 0;
+    wc_status status = listed ? spell_bytes(out, corners, length * sizeof *corners) : WC_ERROR_MEMORY;
+    free(corners);
     return status;
 }
 

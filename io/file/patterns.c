@@ -52,7 +52,7 @@ static void append_near_names(const wc_inventory *inventory, const char *pattern
     }
     for (size_t k = 0; k < count && near[k].distance <= near[0].distance + 2; k++) {
         size_t length = strlen(cause);
-        snprintf(cause + length, WC_FILE_CAUSE_SIZE - length, "%s%s",
+        snprintf(cause + length, WC_CAUSE_SIZE - length, "%s%s",
                  k ? ", " : "; the nearest names: ", near[k].path);
     }
 }

@@ -31,7 +31,7 @@ static bool attribute_matches(hid_t id, const char *name, const char *patterns) 
     return matches;
 }
 
-static const char *role_by_name(const wc_dataset *dataset) {
+static const char *role_by_name(const wc_dataset_info *dataset) {
     const char *name = strrchr(dataset->path, '/') + 1;
     if (matches_any("*_bnds *_bounds *_vertices bounds_* vertices_* grid_corner_*", name)) {
         return cell_bounds;
@@ -61,7 +61,7 @@ static const char *role_by_attributes(hid_t id) {
 }
 
 /* CF looks for a name beside the dataset that gives it, and then in each group above. */
-static wc_dataset *resolve(const wc_inventory *inventory, const char *from, const char *name) {
+static wc_dataset_info *resolve(const wc_inventory *inventory, const char *from, const char *name) {
     if (name[0] == '/') {
         return wc_inventory_dataset(inventory, name);
     }
@@ -73,7 +73,7 @@ static wc_dataset *resolve(const wc_inventory *inventory, const char *from, cons
     for (char *slash = strrchr(folder, '/'); slash; slash = strrchr(folder, '/')) {
         *slash = '\0';
         snprintf(path, sizeof path, "%s/%s", folder, name);
-        wc_dataset *dataset = wc_inventory_dataset(inventory, path);
+        wc_dataset_info *dataset = wc_inventory_dataset(inventory, path);
         if (dataset) {
             return dataset;
         }
@@ -99,7 +99,7 @@ static void mark_named(const wc_inventory *inventory, hid_t id, const char *from
     for (size_t k = 0; k < sizeof pointers / sizeof *pointers; k++) {
         char *names = wc_attribute_text(id, pointers[k].attribute), *rest = names;
         for (char *name; rest && (name = strsep(&rest, " ,\t\n"));) {
-            wc_dataset *dataset = name[0] ? resolve(inventory, from, name) : NULL;
+            wc_dataset_info *dataset = name[0] ? resolve(inventory, from, name) : NULL;
             if (dataset && dataset->shape.rank <= pointers[k].max_rank) {
                 dataset->role = pointers[k].role;
             }
@@ -129,7 +129,7 @@ static wc_status mark_axis_labels(wc_inventory *inventory, char *cause) {
     }
     qsort(lengths, count, sizeof *lengths, compare_lengths);
     for (size_t k = 0; k < inventory->dataset_count; k++) {
-        wc_dataset *dataset = &inventory->datasets[k];
+        wc_dataset_info *dataset = &inventory->datasets[k];
         uint64_t points = dataset->points, cells = points - 1;
         if (!dataset->role && dataset->shape.rank == 1 && !dataset->integer &&
             (bsearch(&points, lengths, count, sizeof *lengths, compare_lengths) ||
@@ -143,7 +143,7 @@ static wc_status mark_axis_labels(wc_inventory *inventory, char *cause) {
 
 wc_status wc_find_roles(wc_inventory *inventory, char *cause) {
     for (size_t k = 0; k < inventory->dataset_count; k++) {
-        wc_dataset *dataset = &inventory->datasets[k];
+        wc_dataset_info *dataset = &inventory->datasets[k];
         wc_scoped_id id = wc_inventory_open(inventory, dataset->object);
         if (id < 0) {
             return wc_hdf_fail(cause, "cannot open %s", dataset->path);

@@ -34,6 +34,6 @@ wc_status wc_apply_request(const wc_inventory *inventory, const wc_request *requ
                            char *cause);
 
 /* Why the dataset is to be copied as it is, or NULL to compress it. Roles and sources must be known. */
-const char *wc_reason_to_keep(const wc_dataset *dataset, const wc_request *request, wc_match named);
+const char *wc_reason_to_keep(const wc_dataset_info *dataset, const wc_request *request, wc_match named);
 
 #endif

@@ -1,6 +1,6 @@
 #include "storage.h"
 
-#include "blocks.h"
+#include "slabs.h"
 #include "values.h"
 #include "wavecompress_hdf5.h"
 
@@ -23,10 +23,12 @@ static hid_t finished(hid_t creation, bool complete) {
     return complete && H5Iinc_ref(creation) >= 0 ? creation : H5I_INVALID_HID;
 }
 
-static bool copy_fill_value(hid_t original, hid_t from, hid_t to) {
+static bool copy_fill(hid_t original, hid_t from, hid_t to) {
+    H5D_fill_time_t time = H5D_FILL_TIME_IFSET;
     H5D_fill_value_t state = H5D_FILL_VALUE_DEFAULT;
     wc_scoped_id type = H5Dget_type(original);
-    if (H5Pfill_value_defined(from, &state) < 0) {
+    if (H5Pget_fill_time(from, &time) < 0 || H5Pset_fill_time(to, time) < 0 ||
+        H5Pfill_value_defined(from, &state) < 0) {
         return false;
     }
     if (state != H5D_FILL_VALUE_USER_DEFINED || H5Tdetect_class(type, H5T_REFERENCE) > 0) {
@@ -74,7 +76,7 @@ hid_t wc_storage_for_field(hid_t original, const wc_storage *storage) {
     wc_scoped_id creation = new_properties();
     if (original >= 0) {
         wc_scoped_id from = H5Dget_create_plist(original);
-        if (!wc_hdf_copy_attribute_tracking(from, creation) || !copy_fill_value(original, from, creation)) {
+        if (!wc_hdf_copy_attribute_tracking(from, creation) || !copy_fill(original, from, creation)) {
             return H5I_INVALID_HID;
         }
     }
@@ -97,12 +99,8 @@ static bool copy_filters(hid_t from, hid_t to) {
     return true;
 }
 
-static bool copy_layout(hid_t from, hid_t to, const wc_dataset *dataset) {
-    H5D_fill_time_t fill_time = H5D_FILL_TIME_IFSET;
+static bool copy_layout(hid_t from, hid_t to, const wc_dataset_info *dataset) {
     unsigned options = 0;
-    if (H5Pget_fill_time(from, &fill_time) < 0 || H5Pset_fill_time(to, fill_time) < 0) {
-        return false;
-    }
     if (dataset->layout != H5D_CHUNKED) {
         return H5Pset_layout(to, dataset->layout) >= 0;
     }
@@ -110,16 +108,16 @@ static bool copy_layout(hid_t from, hid_t to, const wc_dataset *dataset) {
            H5Pget_chunk_opts(from, &options) >= 0 && (!options || H5Pset_chunk_opts(to, options) >= 0);
 }
 
-static bool set_own_layout(hid_t creation, const wc_dataset *dataset) {
-    wc_blocks blocks = wc_blocks_of(dataset);
-    return !dataset->growing || H5Pset_chunk(creation, dataset->shape.rank, blocks.shape) >= 0;
+static bool set_own_layout(hid_t creation, const wc_dataset_info *dataset) {
+    wc_slabs slabs = wc_slabs_of(dataset);
+    return !dataset->growing || H5Pset_chunk(creation, dataset->shape.rank, slabs.shape) >= 0;
 }
 
-hid_t wc_storage_like(hid_t original, const wc_dataset *dataset) {
+hid_t wc_storage_like(hid_t original, const wc_dataset_info *dataset) {
     wc_scoped_id creation = new_properties();
     wc_scoped_id from = H5Dget_create_plist(original);
     return finished(creation, wc_hdf_copy_attribute_tracking(from, creation) &&
-                                  copy_fill_value(original, from, creation) &&
+                                  copy_fill(original, from, creation) &&
                                   (dataset->elsewhere ? set_own_layout(creation, dataset)
                                                       : copy_layout(from, creation, dataset)));
 }

@@ -2,7 +2,7 @@
 #ifndef WC_FILE_STORAGE_H
 #define WC_FILE_STORAGE_H
 
-#include "dataset.h"
+#include "dataset_info.h"
 
 typedef struct wc_storage {
     const wc_shape *shape;
@@ -17,6 +17,6 @@ typedef struct wc_storage {
 hid_t wc_storage_for_field(hid_t original, const wc_storage *storage);
 
 /* For an exact copy: the same layout and filters, except that values kept elsewhere move into the file. */
-hid_t wc_storage_like(hid_t original, const wc_dataset *dataset);
+hid_t wc_storage_like(hid_t original, const wc_dataset_info *dataset);
 
 #endif

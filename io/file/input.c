@@ -1,4 +1,4 @@
-#include "source.h"
+#include "input.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -42,7 +42,7 @@ static wc_status read_start(const char *path, char magic[MAGIC_SIZE], uint64_t *
 }
 
 static wc_status explain(const char *path, const char *magic, uint64_t size, char *cause) {
-    char detail[WC_FILE_CAUSE_SIZE];
+    char detail[WC_CAUSE_SIZE];
     wc_write_hdf_cause(detail, "HDF5 says");
     bool signed_hdf5 = memcmp(magic, "\211HDF", 4) == 0;
 
@@ -76,7 +76,7 @@ static wc_status explain(const char *path, const char *magic, uint64_t size, cha
                      path, detail);
 }
 
-wc_status wc_source_open(const char *path, hid_t *file, char *cause) {
+wc_status wc_open_input(const char *path, hid_t *file, char *cause) {
     char magic[MAGIC_SIZE];
     uint64_t size = 0;
     wc_status status = read_start(path, magic, &size, cause);
@@ -87,7 +87,7 @@ wc_status wc_source_open(const char *path, hid_t *file, char *cause) {
     return *file < 0 ? explain(path, magic, size, cause) : WC_OK;
 }
 
-wc_status wc_source_check_raw(const char *path, const wc_shape *shape, char *cause) {
+wc_status wc_check_raw_input(const char *path, const wc_shape *shape, char *cause) {
     char magic[MAGIC_SIZE];
     uint64_t size = 0;
     wc_status status = read_start(path, magic, &size, cause);

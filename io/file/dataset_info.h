@@ -1,11 +1,11 @@
 /* What is known of one dataset without reading its values. */
-#ifndef WC_FILE_DATASET_H
-#define WC_FILE_DATASET_H
+#ifndef WC_FILE_DATASET_INFO_H
+#define WC_FILE_DATASET_INFO_H
 
 #include "fills.h"
 #include "record.h"
 
-typedef struct wc_dataset {
+typedef struct wc_dataset_info {
     const char *path;
     size_t object; /* its place in the inventory */
 
@@ -30,17 +30,17 @@ typedef struct wc_dataset {
     wc_promise promise; /* how far its values may already be from the true ones */
     wc_fills fills;
     const char *role; /* set by wc_find_roles() if it describes other data: "coordinate", "cell bounds" */
-} wc_dataset;
+} wc_dataset_info;
 
 /* These fill in all but `path` and `object`. */
-wc_status wc_dataset_describe(hid_t id, wc_dataset *dataset, char *cause);
-void wc_dataset_describe_raw(const wc_shape *shape, bool big_endian, wc_dataset *dataset);
+wc_status wc_describe_dataset(hid_t id, wc_dataset_info *dataset, char *cause);
+void wc_describe_raw(const wc_shape *shape, bool big_endian, wc_dataset_info *dataset);
 
 /* Fails, naming the plugin, if the values cannot be read for want of one. */
-wc_status wc_dataset_check_filters(const wc_dataset *dataset, char *cause);
+wc_status wc_check_filters(const wc_dataset_info *dataset, char *cause);
 
 /* Whether some chunks were never written. */
-bool wc_dataset_is_sparse(hid_t id, const wc_dataset *dataset);
+bool wc_is_sparse(hid_t id, const wc_dataset_info *dataset);
 
 const char *wc_value_type_name(wc_type type);
 

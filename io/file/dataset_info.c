@@ -1,4 +1,4 @@
-#include "dataset.h"
+#include "dataset_info.h"
 
 #include "io/filter/parameters.h"
 
@@ -36,7 +36,7 @@ static const char *other_type_name(hid_t type) {
     }
 }
 
-static void set_codable_type(wc_dataset *dataset, wc_type type, bool big_endian) {
+static void set_codable_type(wc_dataset_info *dataset, wc_type type, bool big_endian) {
     dataset->codable = true;
     dataset->shape.type = type;
     dataset->type_name = wc_value_type_name(type);
@@ -44,7 +44,7 @@ static void set_codable_type(wc_dataset *dataset, wc_type type, bool big_endian)
     dataset->big_endian = big_endian;
 }
 
-static void describe_type(hid_t type, wc_dataset *dataset) {
+static void describe_type(hid_t type, wc_dataset_info *dataset) {
     H5T_class_t kind = H5Tget_class(type);
     if (kind == H5T_INTEGER || kind == H5T_FLOAT) {
         bool big_endian = H5Tget_order(type) == H5T_ORDER_BE;
@@ -58,7 +58,7 @@ static void describe_type(hid_t type, wc_dataset *dataset) {
     dataset->type_name = other_type_name(type);
 }
 
-static bool describe_space(hid_t space, wc_dataset *dataset) {
+static bool describe_space(hid_t space, wc_dataset_info *dataset) {
     hsize_t size[H5S_MAX_RANK], limit[H5S_MAX_RANK];
     dataset->shape.rank = H5Sget_simple_extent_dims(space, size, limit);
     for (int axis = 0; axis < dataset->shape.rank; axis++) {
@@ -70,7 +70,7 @@ static bool describe_space(hid_t space, wc_dataset *dataset) {
     return dataset->shape.rank >= 0;
 }
 
-static void describe_filters(hid_t creation, wc_dataset *dataset) {
+static void describe_filters(hid_t creation, wc_dataset_info *dataset) {
     for (int k = 0; k < H5Pget_nfilters(creation); k++) {
         unsigned flags = 0, values[WC_FILTER_MAX_VALUES];
         size_t count = WC_FILTER_MAX_VALUES;
@@ -91,7 +91,7 @@ static void describe_filters(hid_t creation, wc_dataset *dataset) {
     }
 }
 
-static void describe_storage(hid_t id, hid_t creation, wc_dataset *dataset) {
+static void describe_storage(hid_t id, hid_t creation, wc_dataset_info *dataset) {
     dataset->layout = H5Pget_layout(creation);
     dataset->elsewhere = dataset->layout == H5D_VIRTUAL || H5Pget_external_count(creation) > 0;
     dataset->stored_bytes = dataset->elsewhere ? 0 : H5Dget_storage_size(id);
@@ -104,7 +104,7 @@ static void describe_storage(hid_t id, hid_t creation, wc_dataset *dataset) {
     }
 }
 
-wc_status wc_dataset_describe(hid_t id, wc_dataset *dataset, char *cause) {
+wc_status wc_describe_dataset(hid_t id, wc_dataset_info *dataset, char *cause) {
     wc_scoped_id type = H5Dget_type(id);
     wc_scoped_id space = H5Dget_space(id);
     wc_scoped_id creation = H5Dget_create_plist(id);
@@ -128,7 +128,7 @@ wc_status wc_dataset_describe(hid_t id, wc_dataset *dataset, char *cause) {
     return WC_OK;
 }
 
-void wc_dataset_describe_raw(const wc_shape *shape, bool big_endian, wc_dataset *dataset) {
+void wc_describe_raw(const wc_shape *shape, bool big_endian, wc_dataset_info *dataset) {
     dataset->shape = *shape;
     set_codable_type(dataset, shape->type, big_endian);
     dataset->points = 1;
@@ -140,7 +140,7 @@ void wc_dataset_describe_raw(const wc_shape *shape, bool big_endian, wc_dataset 
     dataset->raw_bytes = dataset->stored_bytes = dataset->points * wc_type_size(shape->type);
 }
 
-wc_status wc_dataset_check_filters(const wc_dataset *dataset, char *cause) {
+wc_status wc_check_filters(const wc_dataset_info *dataset, char *cause) {
     if (!dataset->missing_filter) {
         return WC_OK;
     }
@@ -151,7 +151,7 @@ wc_status wc_dataset_check_filters(const wc_dataset *dataset, char *cause) {
                      dataset->missing_filter_name[0] ? dataset->missing_filter_name : "unnamed");
 }
 
-bool wc_dataset_is_sparse(hid_t id, const wc_dataset *dataset) {
+bool wc_is_sparse(hid_t id, const wc_dataset_info *dataset) {
     if (dataset->layout != H5D_CHUNKED) {
         return false;
     }
