@@ -1,0 +1,145 @@
+#include "compress.h"
+
+#include "text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* field.h5 gives field.wc.h5, and field.nc gives field.wc.nc. */
+static char *default_output(const char *input) {
+    const char *name = strrchr(input, '/') ? strrchr(input, '/') + 1 : input;
+    const char *dot = strrchr(name, '.');
+    const char *end = dot && dot != name ? dot : name + strlen(name);
+    bool netcdf = strcasecmp(end, ".nc") == 0 || strcasecmp(end, ".nc4") == 0 || strcasecmp(end, ".cdf") == 0;
+    char *path = NULL;
+    return asprintf(&path, "%.*s.wc.%s", (int)(end - input), input, netcdf ? "nc" : "h5") < 0 ? NULL : path;
+}
+
+static wc_status create_dataset(void *user, size_t task, const wc_layout *layout, hid_t *id, char *cause) {
+    compression *c = user;
+    memcpy(c->outcomes[c->rewrite.tasks.datasets[task]].chunk, layout->chunk, sizeof layout->chunk);
+    wc_storage storage = {&layout->shape, layout->chunk, &layout->settings};
+    return wc_copier_replace(&c->rewrite.copier, dataset_of(&c->rewrite, task), &storage, id, cause);
+}
+
+/* A mark for missing data that nothing declares would blow up a relative bound. Taking it as a fill can only
+ * tighten the bound. */
+static bool add_undeclared_fills(void *user, size_t task, const wc_range *range, wc_settings *settings) {
+    wc_type type = ((compression *)user)->rewrite.tasks.tasks[task].shape.type;
+    double ends[2] = {0, 0};
+    int before = settings->fill_count;
+    wc_range_limits(range, &ends[0], &ends[1]);
+    for (int k = 0; k < 2 && settings->fill_count < WC_MAX_FILLS; k++) {
+        if (wc_looks_like_fill(type, ends[k], ends[1 - k])) {
+            settings->fills[settings->fill_count++] = ends[k];
+        }
+    }
+    return settings->fill_count > before;
+}
+
+static phrase say_value(const wc_dataset_info *dataset, double value) {
+    return say("%.*g", dataset->shape.type == WC_FLOAT32 ? 7 : 16, value);
+}
+
+static void warn_of_fills(session *s, const wc_dataset_info *dataset, const wc_result *result,
+                          const double ends[2]) {
+    for (int k = dataset->fills.count; k < result->fill_count; k++) {
+        warn(s,
+             "%s holds %s, which looks like an undeclared fill value; it is kept exact, and left out of the "
+             "range for --rel",
+             dataset->path, say_value(dataset, result->fills[k]).text);
+    }
+    for (int k = 0; k < 2 && result->mode != WC_MODE_LOSSLESS; k++) {
+        if (wc_looks_like_fill(dataset->shape.type, ends[k], ends[1 - k])) {
+            phrase value = say_value(dataset, ends[k]);
+            warn(s,
+                 "%s holds %s, which looks like an undeclared fill value; it is only kept within the bound, "
+                 "and --fill %s would keep it exact",
+                 dataset->path, value.text, value.text);
+        }
+    }
+}
+
+static void note_result(compression *c, size_t task, const wc_result *result) {
+    wc_dataset_info *dataset = dataset_of(&c->rewrite, task);
+    double ends[2] = {0, 0};
+    wc_range_limits(&result->range, &ends[0], &ends[1]);
+    warn_of_fills(c->rewrite.session, dataset, result, ends);
+    for (int k = 0; k < result->fill_count; k++) {
+        wc_fills_add(&dataset->fills, dataset->shape.type, result->fills[k]);
+    }
+    wc_promise promise = {true, result->mode, result->bound, true, result->max_error};
+    outcome *done = &c->outcomes[c->rewrite.tasks.datasets[task]];
+    done->compressed = true;
+    done->result = *result;
+    done->promise = wc_promise_after(&dataset->promise, &promise, fmax(fabs(ends[0]), fabs(ends[1])));
+}
+
+/* Collective. */
+static wc_status compress_tasks(compression *c) {
+    rewrite *r = &c->rewrite;
+    session *s = r->session;
+    wc_input input = {s->options->inputs[0], s->options->raw.given, s->options->raw.big_endian};
+    wc_hooks hooks = {.user = c,
+                      .review = add_undeclared_fills,
+                      .create = create_dataset,
+                      .progress = show_rewrite_progress};
+    wc_result *results = calloc(r->tasks.count, sizeof *results);
+    wc_status status = agree(s, results ? WC_OK : wc_out_of_memory(s->cause));
+    if (status == WC_OK) {
+        status = wc_job_compress(s->job, &input, r->output, r->tasks.tasks, r->tasks.count, &hooks, results);
+    }
+    for (size_t task = 0; status == WC_OK && s->leader && results && task < r->tasks.count; task++) {
+        note_result(c, task, &results[task]);
+    }
+    free(results);
+    return status;
+}
+
+/* Our record comes last, so that the original's attributes keep their places. */
+static wc_status complete_file(compression *c) {
+    rewrite *r = &c->rewrite;
+    wc_status status = copy_the_rest(r);
+    for (size_t k = 0; k < r->inventory.dataset_count && status == WC_OK; k++) {
+        const wc_dataset_info *dataset = &r->inventory.datasets[k];
+        if (c->outcomes[k].compressed) {
+            wc_scoped_id id = H5Oopen(r->copier.file, dataset->path, H5P_DEFAULT);
+            status = wc_promise_write(id, dataset->path, &c->outcomes[k].promise, &dataset->fills,
+                                      r->session->cause);
+        }
+    }
+    return status;
+}
+
+static wc_status write_output(compression *c) {
+    rewrite *r = &c->rewrite;
+    session *s = r->session;
+    wc_status status = open_output(r);
+    if (status == WC_OK && r->tasks.count > 0) {
+        status = compress_tasks(c);
+    }
+    if (status == WC_OK) {
+        status = agree(s, s->leader ? complete_file(c) : WC_OK);
+    }
+    return close_output(r, status);
+}
+
+wc_status run_compress(session *s) {
+    char *made_name = s->options->output ? NULL : default_output(s->options->inputs[0]);
+    compression c = {.rewrite = {.session = s, .output_path = made_name ? made_name : s->options->output}};
+    wc_status status = c.rewrite.output_path ? WC_OK : wc_out_of_memory(s->cause);
+    status = share_tasks(s, status == WC_OK && s->leader ? plan_compression(&c) : status, &c.rewrite.tasks);
+    if (status == WC_OK) {
+        status = write_output(&c);
+    }
+    if (status == WC_OK && s->leader) {
+        report_compression(&c);
+    }
+    free_rewrite(&c.rewrite);
+    free(c.choices);
+    free(c.outcomes);
+    free(made_name);
+    return status;
+}

@@ -1,0 +1,70 @@
+#include "compress.h"
+
+#include "table.h"
+#include "text.h"
+
+static phrase say_kept(const wc_dataset_info *dataset, const char *reason) {
+    bool moved = dataset->elsewhere && !dataset->sources_missing;
+    return say("%s: %s%s", dataset->ours || dataset->sources_missing ? "copied" : "kept exact", reason,
+               moved ? "; values moved into the file" : "");
+}
+
+static void add_row(table *t, const wc_dataset_info *dataset, const wc_choice *choice, const outcome *done) {
+    phrase shape = say_shape(dataset->shape.rank, dataset->shape.size), size = say_bytes(dataset->raw_bytes);
+    if (!done->compressed) {
+        table_row(t, dataset->path, dataset->type_name, shape.text, size.text, "", "", "", "",
+                  say_kept(dataset, choice->kept).text);
+        return;
+    }
+    bool added = dataset->promise.known && dataset->promise.mode != WC_MODE_LOSSLESS;
+    table_row(t, dataset->path, dataset->type_name, shape.text, size.text,
+              say_bytes(done->result.stored_bytes).text,
+              say_ratio(dataset->raw_bytes, done->result.stored_bytes).text,
+              say_bound(done->promise.mode, done->promise.bound).text,
+              done->promise.measured ? say("%.4g", done->promise.max_error).text : "-",
+              say("%s%s", added ? "compressed again; bounds added" : "compressed",
+                  done->result.resumed
+                      ? say("; %s resumed", say_count(done->result.resumed, "chunk").text).text
+                      : "")
+                  .text);
+}
+
+static void add_entry(json_object *list, const wc_dataset_info *dataset, const wc_choice *choice,
+                      const outcome *done) {
+    json_object *entry = put_dataset(list, dataset);
+    put_text(entry, "action", done->compressed ? "compressed" : "copied");
+    if (!done->compressed) {
+        put_text(entry, "reason", choice->kept);
+        put_promise(entry, &dataset->promise);
+        return;
+    }
+    double limits[2] = {0, 0};
+    wc_range_limits(&done->result.range, &limits[0], &limits[1]);
+    put_storage(entry, dataset->raw_bytes, done->result.stored_bytes);
+    put_promise(entry, &done->promise);
+    put_numbers(entry, "range", 2, limits);
+    put_numbers(entry, "fills", (size_t)dataset->fills.count, dataset->fills.values);
+    put_counts(entry, "chunk", (size_t)dataset->shape.rank, done->chunk);
+    put_count(entry, "chunks", done->result.chunks);
+    put_count(entry, "resumed_chunks", done->result.resumed);
+    put_count(entry, "exact_values", done->result.exact);
+}
+
+void report_compression(const compression *c) {
+    const session *s = c->rewrite.session;
+    const wc_inventory *inventory = &c->rewrite.inventory;
+    if (s->json) {
+        json_object *list = put_array(s->json, "datasets");
+        for (size_t k = 0; k < inventory->dataset_count; k++) {
+            add_entry(list, &inventory->datasets[k], &c->choices[k], &c->outcomes[k]);
+        }
+    } else if (prints_text(s)) {
+        table t = {.alignment = "lllrrrlrl"};
+        table_row(&t, "dataset", "type", "shape", "size", "stored", "ratio", "bound", "max error", "result");
+        for (size_t k = 0; k < inventory->dataset_count; k++) {
+            add_row(&t, &inventory->datasets[k], &c->choices[k], &c->outcomes[k]);
+        }
+        table_print(&t);
+    }
+    report_files(&c->rewrite);
+}

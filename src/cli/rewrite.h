@@ -1,0 +1,44 @@
+/* What compress and decompress share: both write a copy of their input with some datasets replaced. */
+#ifndef WC_CLI_REWRITE_H
+#define WC_CLI_REWRITE_H
+
+#include "io/file/shell.h"
+#include "tasks.h"
+
+typedef struct rewrite {
+    session *session;
+    const char *output_path;
+    bool raw_output;
+    task_list tasks;
+    wc_output *output;
+    /* The leader's alone. */
+    wc_inventory inventory;
+    wc_shell shell;
+    wc_copier copier;
+} rewrite;
+
+/* For the leader. Refuses an output that is the input, or that holds some of its values. */
+wc_status check_paths(const rewrite *r);
+wc_status check_sources(rewrite *r);
+
+/* Collective. Creates the output, ready for replacements. */
+wc_status open_output(rewrite *r);
+
+/* For the leader. Copies all that was not replaced. */
+wc_status copy_the_rest(rewrite *r);
+
+/* Collective. Names the output if the agreed `status` is good, and else removes it. */
+wc_status close_output(rewrite *r, wc_status status);
+
+void free_rewrite(rewrite *r);
+
+/* The dataset of a task, on the leader. */
+wc_dataset_info *dataset_of(const rewrite *r, size_t task);
+
+/* A progress hook whose `user` begins with a rewrite. */
+void show_rewrite_progress(void *user, size_t task, uint64_t done, uint64_t total);
+
+/* Prints or records the closing line, with the sizes of both files. */
+void report_files(const rewrite *r);
+
+#endif

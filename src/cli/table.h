@@ -1,0 +1,22 @@
+/* A table on standard output, with columns as wide as their contents. */
+#ifndef WC_CLI_TABLE_H
+#define WC_CLI_TABLE_H
+
+#include <stddef.h>
+
+#define TABLE_MAX_COLUMNS 12
+
+typedef struct table {
+    const char *alignment; /* a letter for each column: l or r */
+    size_t widths[TABLE_MAX_COLUMNS];
+    char **cells;
+    size_t cell_count, capacity;
+} table;
+
+/* Takes one string for each column. */
+void table_row(table *t, ...);
+
+/* Prints the table and frees it. */
+void table_print(table *t);
+
+#endif

@@ -1,0 +1,66 @@
+/* The state of the verify command, shared by its checks and its reports. */
+#ifndef WC_CLI_VERIFY_H
+#define WC_CLI_VERIFY_H
+
+#include "quality/measures.h"
+#include "tasks.h"
+#include "text.h"
+
+typedef enum check {
+    CHECK_NONE,
+    CHECK_BOUND,  /* every value against the original's, by all ranks */
+    CHECK_CHUNKS, /* every chunk decodes; there is no original */
+    CHECK_EXACT   /* bit for bit, by the leader */
+} check;
+
+/* What was learnt of one dataset of the compressed file. */
+typedef struct finding {
+    check check;
+    const wc_dataset_info *original;
+    wc_mode mode;
+    double bound;
+    wc_comparison comparison;
+    wc_histograms *histograms; /* or NULL */
+    plane_quality *quality;    /* over the sampled planes, or NULL */
+    const char *fault;         /* of an exact check, or of the dataset's form */
+} finding;
+
+typedef struct verification {
+    session *session;
+    bool has_original;
+    int bins; /* of the histograms; 0 for none */
+    task_list tasks;
+    /* The leader's alone. */
+    wc_inventory original, compressed;
+    finding *findings;
+    json_object *differences; /* in all but values: objects with a path and a description */
+} verification;
+
+wc_input original_input(const verification *v);
+wc_input compressed_input(const verification *v);
+
+/* For the leader. The first reads both inventories and lists the checks. The second lists those again whose
+ * relative bound had to wait for the range. */
+wc_status plan_verification(verification *v);
+wc_status plan_relative_checks(verification *v);
+
+/* Collective. Adds histograms and plane quality to the findings of the listed tasks. */
+wc_status measure_quality(verification *v, const wc_hooks *hooks, const wc_comparison *comparisons);
+
+/* Whether all is well with a dataset. */
+bool finding_holds(const finding *f);
+
+/* The verdict on a dataset, in a few words. */
+phrase say_verdict(const finding *f);
+phrase say_sample(const plane_sample *sample);
+phrase say_ssim(const plane_quality *quality);
+
+/* Whether all is well with the file. For the leader, like all that follow. */
+bool verification_holds(const verification *v);
+const char *say_conclusion(const verification *v);
+void report_verification(const verification *v);
+
+/* Makes the HTML report, for the caller to free. */
+wc_status write_page(const verification *v, char **text, size_t *size);
+
+#endif

@@ -1,0 +1,152 @@
+#include "verify.h"
+
+#include "io/file/compare.h"
+#include "io/file/elsewhere.h"
+
+#include <stdlib.h>
+
+/* A bare original stands for the one dataset that is named or compressed. */
+static wc_status read_raw_original(verification *v, const wc_choice *choices) {
+    session *s = v->session;
+    const options *o = s->options;
+    size_t matches = 0, index = 0;
+    for (size_t k = 0; k < v->compressed.dataset_count; k++) {
+        const wc_dataset_info *dataset = &v->compressed.datasets[k];
+        if (dataset->codable &&
+            (o->request.name_count ? choices[k].named != WC_MATCH_NONE : dataset->promise.known)) {
+            matches++;
+            index = k;
+        }
+    }
+    if (matches != 1) {
+        return wc_refuse(s->cause, WC_ERROR_ARGUMENT,
+                         "--raw is one array, but %s has %zu to compare; choose one with -d",
+                         v->compressed.path, matches);
+    }
+    const wc_dataset_info *dataset = &v->compressed.datasets[index];
+    wc_status status =
+        wc_inventory_of_raw(o->inputs[0], dataset->path, o->raw.shape.rank ? &o->raw.shape : &dataset->shape,
+                            o->raw.big_endian, &v->original, s->cause);
+    v->findings[index].original = v->original.datasets;
+    return status;
+}
+
+static wc_status pair_datasets(verification *v, const wc_choice *choices) {
+    session *s = v->session;
+    wc_status status = wc_inventory_read(s->options->inputs[0], &v->original, s->cause);
+    for (size_t k = 0; k < v->original.dataset_count && status == WC_OK; k++) {
+        wc_dataset_info *original = &v->original.datasets[k];
+        const wc_dataset_info *copy = wc_inventory_dataset(&v->compressed, original->path);
+        size_t index = copy ? (size_t)(copy - v->compressed.datasets) : 0;
+        if (!copy || (s->options->request.name_count && choices[index].named == WC_MATCH_NONE)) {
+            continue;
+        }
+        v->findings[index].original = original;
+        status = wc_check_sources(&v->original, original, NULL, s->cause);
+        if (status == WC_OK && original->sources_missing && !copy->elsewhere) {
+            status = WC_ERROR_IO;
+        }
+    }
+    for (size_t k = 0; k < v->compressed.dataset_count && status == WC_OK; k++) {
+        if (choices[k].named == WC_MATCH_NAME && !v->findings[k].original) {
+            status = wc_refuse(s->cause, WC_ERROR_ARGUMENT, "%s has no dataset %s", v->original.path,
+                               v->compressed.datasets[k].path);
+        }
+    }
+    return status;
+}
+
+static wc_status add_check(verification *v, size_t index) {
+    const finding *f = &v->findings[index];
+    const wc_dataset_info *dataset = &v->compressed.datasets[index];
+    /* A relative bound waits until a first pass has measured the range. */
+    bool waits = f->mode == WC_MODE_RELATIVE;
+    task_plan plan =
+        plan_task(&v->compressed, dataset, waits ? WC_MODE_LOSSLESS : f->mode, waits ? 0 : f->bound);
+    return add_task(&v->tasks, &plan, dataset->path, v->session->cause);
+}
+
+static void gather_fills(const options *o, const wc_dataset_info *original, wc_dataset_info *dataset) {
+    for (int k = 0; k < original->fills.count; k++) {
+        wc_fills_add(&dataset->fills, dataset->shape.type, original->fills.values[k]);
+    }
+    for (int k = 0; k < o->fill_count; k++) {
+        wc_fills_add(&dataset->fills, dataset->shape.type, o->fills[k]);
+    }
+}
+
+static wc_status plan_comparison(verification *v, size_t index, const wc_rule *rule) {
+    session *s = v->session;
+    finding *f = &v->findings[index];
+    wc_dataset_info *dataset = &v->compressed.datasets[index];
+    f->check = CHECK_EXACT;
+    f->fault = wc_dataset_mismatch((const wc_inventory *[]){&v->original, &v->compressed},
+                                   (const wc_dataset_info *[]){f->original, dataset});
+    bool has_bound = dataset->promise.known || (rule->option && !dataset->integer) || rule->pattern ||
+                     v->original.file < 0;
+    if (f->fault || !has_bound || !dataset->codable || dataset->points == 0 || dataset->shape.rank == 0 ||
+        f->original->sources_missing) {
+        return WC_OK;
+    }
+    f->check = CHECK_BOUND;
+    f->mode = rule->option ? rule->mode : dataset->promise.mode;
+    f->bound = rule->option ? rule->bound : dataset->promise.bound;
+    gather_fills(s->options, f->original, dataset);
+    wc_status status = wc_check_filters(f->original, s->cause);
+    return status == WC_OK ? add_check(v, index) : status;
+}
+
+static wc_status plan_checks(verification *v, wc_choice *choices) {
+    session *s = v->session;
+    const options *o = s->options;
+    wc_status status = wc_apply_request(&v->compressed, &o->request, choices, s->cause);
+    if (status == WC_OK && v->has_original) {
+        status = o->raw.given ? read_raw_original(v, choices) : pair_datasets(v, choices);
+    }
+    for (size_t k = 0; k < v->compressed.dataset_count && status == WC_OK; k++) {
+        const wc_dataset_info *dataset = &v->compressed.datasets[k];
+        if (v->findings[k].original) {
+            status = plan_comparison(v, k, choices[k].rule);
+        } else if (!v->has_original && dataset->ours && dataset->codable && dataset->points > 0 &&
+                   (!o->request.name_count || choices[k].named != WC_MATCH_NONE)) {
+            v->findings[k].check = CHECK_CHUNKS;
+            status = add_check(v, k);
+        }
+    }
+    if (status == WC_OK && !v->has_original && v->tasks.count == 0) {
+        return wc_refuse(
+            s->cause, WC_ERROR_ARGUMENT,
+            "nothing in %s is compressed by wavecompress, so it has no checksums to check; to compare "
+            "two files, use verify ORIGINAL COMPRESSED",
+            v->compressed.path);
+    }
+    return status;
+}
+
+wc_status plan_verification(verification *v) {
+    session *s = v->session;
+    wc_status status = wc_inventory_read(compressed_input(v).path, &v->compressed, s->cause);
+    if (status != WC_OK) {
+        return status;
+    }
+    wc_choice *choices = calloc(v->compressed.dataset_count + 1, sizeof *choices);
+    v->findings = calloc(v->compressed.dataset_count + 1, sizeof *v->findings);
+    v->differences = json_object_new_array();
+    status = choices && v->findings && v->differences ? plan_checks(v, choices) : wc_out_of_memory(s->cause);
+    free(choices);
+    return status;
+}
+
+wc_status plan_relative_checks(verification *v) {
+    wc_status status = WC_OK;
+    for (size_t k = 0; k < v->compressed.dataset_count && status == WC_OK; k++) {
+        finding *f = &v->findings[k];
+        if (f->check == CHECK_BOUND && f->mode == WC_MODE_RELATIVE) {
+            f->mode = WC_MODE_ABSOLUTE;
+            f->bound *= f->comparison.high / 2 - f->comparison.low / 2;
+            f->bound *= 2;
+            status = add_check(v, k);
+        }
+    }
+    return status;
+}

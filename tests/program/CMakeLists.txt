@@ -1,0 +1,6 @@
+foreach(suite usage files values failures verify quality excerpts)
+  wc_add_pytest(program_${suite} test_program_${suite}.py)
+endforeach()
+
+wc_add_cmocka_test(program_crowding SOURCES test_crowding.c ${PROJECT_SOURCE_DIR}/src/cli/crowding.c
+                   LIBRARIES wc_hdf5 MPI::MPI_C)

@@ -1,0 +1,212 @@
+"""What goes wrong gets one message with its cause and remedy, and leaves no output."""
+
+import os
+import signal
+import subprocess
+import time
+
+import h5py
+import netCDF4
+import numpy as np
+import pytest
+
+from program_support import (
+    change_chunk,
+    failure,
+    flip_bit,
+    output_of,
+    program,
+    read,
+    report,
+    stored_chunks,
+    write,
+)
+from support import PROGRAM, largest_error, run, smooth
+
+
+@pytest.fixture
+def path(tmp_path):
+    return write(tmp_path / "in.h5", field=smooth((64, 64)))
+
+
+def names_in(folder):
+    return sorted(entry.name for entry in folder.iterdir())
+
+
+@pytest.mark.parametrize("form", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"])
+def test_classic_netcdf(tmp_path, form):
+    netCDF4.Dataset(tmp_path / "old.nc", "w", format=form).close()
+    message = failure(tmp_path / "old.nc")
+    assert "classic netCDF" in message
+    assert "nccopy -k nc4" in message
+
+
+@pytest.mark.parametrize(("length", "ranks"), [(20, None), (3000, None), (-1, 3)])
+def test_truncated_file(path, length, ranks):
+    path.write_bytes(path.read_bytes()[:length])
+    assert "is truncated" in failure(path, ranks=ranks)
+    assert names_in(path.parent) == ["in.h5"]
+
+
+def test_inputs_that_are_no_hdf5_file(tmp_path):
+    (tmp_path / "empty.h5").touch()
+    (tmp_path / "bare.dat").write_bytes(bytes(4000))
+    assert "No such file" in failure(tmp_path / "absent.h5")
+    assert "is empty" in failure("info", tmp_path / "empty.h5")
+    assert "--raw" in failure(tmp_path / "bare.dat")
+    assert "a folder" in failure("verify", tmp_path)
+    document = report(tmp_path / "absent.h5", status=1)
+    assert not document["ok"]
+    assert "No such file" in document["error"]
+
+
+def test_missing_plugin(tmp_path):
+    needs_plugin = {"data": np.round(smooth((64, 64))), "compression": "lzf"}
+    path = write(tmp_path / "in.h5", field=smooth((64, 64)), packed=needs_plugin)
+    message = failure(path)
+    assert "filter 32000 (lzf)" in message
+    assert "HDF5_PLUGIN_PATH" in message
+    program(path, "-d", "field")
+    program("verify", path, output_of(path))
+    assert np.array_equal(read(path, "packed"), read(output_of(path), "packed"))
+
+
+def test_the_program_itself_needs_no_plugin(path, tmp_path):
+    nowhere = {"HDF5_PLUGIN_PATH": str(tmp_path / "nowhere")}
+    program(path, env=nowhere)
+    program("verify", path, output_of(path), env=nowhere)
+
+
+def test_output_is_never_the_input(path, tmp_path):
+    before = path.read_bytes()
+    (tmp_path / "soft.h5").symlink_to(path)
+    os.link(path, tmp_path / "hard.h5")
+    for name in "in.h5", "soft.h5", "hard.h5":
+        assert "same file as the input" in failure(path, "--force", "-o", tmp_path / name)
+    assert "same file as the input" in failure("decompress", path, "-f", "-o", path)
+    assert path.read_bytes() == before
+
+
+def test_nothing_is_replaced_without_force(path):
+    output_of(path).write_text("precious")
+    assert "--force" in failure(path, ranks=2)
+    failure(path, "--force", "-d", "typo")
+    assert output_of(path).read_text() == "precious"
+    program(path, "--force")
+    assert read(output_of(path)).shape == (64, 64)
+
+
+def test_output_in_a_missing_folder(path, tmp_path):
+    assert "No such file" in failure(path, "-o", tmp_path / "absent" / "out.h5")
+
+
+def test_cuda_without_a_gpu(path):
+    assert "GPU" in failure(path, "--device", "cuda", env={"CUDA_VISIBLE_DEVICES": ""}, ranks=2)
+    assert "no GPU was found" in program(path, env={"CUDA_VISIBLE_DEVICES": ""}).stdout
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i8"], ids=["while compressing", "while copying"])
+def test_full_disk(tmp_path, dtype):
+    path = write(tmp_path / "in.h5", field=(np.random.default_rng(0).random((512, 512)) * 1e9).astype(dtype))
+    (tmp_path / "disk").mkdir()
+    mount = f"mount -t tmpfs -o size=128k none {tmp_path}/disk"
+    if run("unshare", "-rm", "sh", "-c", mount, status=None).returncode:
+        pytest.skip("cannot mount a small file system here")
+    script = (
+        f"{mount}; {PROGRAM} {path} -o {tmp_path}/disk/out.h5; status=$?; ls -A {tmp_path}/disk; exit $status"
+    )
+    result = run("unshare", "-rm", "sh", "-c", script, status=1)
+    assert "No space left on device; " in result.stderr
+    assert result.stdout == ""
+
+
+VERSION_OFFSET = 2
+SLOWLY = ("--memory", "8M", "--chunk", "16x16x16", "--threads", "1")
+
+
+def interrupt(path, stop):
+    """Signals a run once it has written some chunks. Returns its status and its last words."""
+    with subprocess.Popen(
+        [PROGRAM, path, "--abs", "0.01", *SLOWLY], stderr=subprocess.PIPE, text=True
+    ) as job:
+        while (
+            job.poll() is None
+            and sum(part.stat().st_size for part in path.parent.glob("*.partial")) < 200_000
+        ):
+            time.sleep(0.002)
+        job.send_signal(stop)
+        return job.wait(), job.stderr.read()
+
+
+@pytest.mark.parametrize(("stop", "ranks"), [(signal.SIGTERM, 3), (signal.SIGINT, None)])
+def test_an_interrupted_run_resumes_to_the_same_bytes(tmp_path, stop, ranks):
+    path = write(tmp_path / "in.h5", field=smooth((128, 256, 256)))
+    status, words = interrupt(path, stop)
+    assert status == 1
+    assert "--resume" in words
+    assert not output_of(path).exists()
+
+    assert "other options" in failure(path, "--abs", 0.02, "--resume", *SLOWLY)
+    entry = report(path, "--abs", 0.01, "--resume", *SLOWLY, ranks=ranks)["datasets"]["/field"]
+    assert entry["resumed_chunks"] > 0
+    assert entry["resumed_chunks"] + entry["chunks"] == 8 * 16 * 16
+    assert names_in(tmp_path) == ["in.h5", "in.wc.h5"]
+    whole = report(path, "--abs", 0.01, "--resume", *SLOWLY, "-o", tmp_path / "whole.h5")["datasets"][
+        "/field"
+    ]
+    assert (whole["resumed_chunks"], whole["max_error"]) == (0, entry["max_error"])
+    assert stored_chunks(output_of(path)) == stored_chunks(tmp_path / "whole.h5")
+
+
+def test_a_changed_input_is_not_resumed(tmp_path):
+    path = write(tmp_path / "in.h5", field=smooth((128, 256, 256)))
+    interrupt(path, signal.SIGTERM)
+    with h5py.File(path, "r+") as file:
+        file["field"][0, 0, 0] = 0
+    assert "input has changed" in failure(path, "--abs", 0.01, "--resume", *SLOWLY)
+
+
+def later_version(chunk):
+    chunk[VERSION_OFFSET] += 1
+    return chunk
+
+
+DAMAGES = {
+    "checksum": flip_bit,
+    "truncated": lambda chunk: chunk[:-9],
+    "signature": lambda chunk: bytes(len(chunk)),
+    "version": later_version,
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGES)
+def test_damage_is_named_and_the_rest_salvaged(path, tmp_path, kind):
+    program(path, "--abs", 0.01, "--chunk", "32x32")
+    compressed, plain = output_of(path), tmp_path / "plain.h5"
+    program("verify", compressed)
+    change_chunk(compressed, (32, 0), DAMAGES[kind])
+    ranks = 3 if kind == "checksum" else None
+
+    assert kind in failure("decompress", compressed, "-o", plain, ranks=ranks)
+    assert not plain.exists()
+    for inputs in [compressed], [path, compressed]:
+        (damage,) = report("verify", *inputs, status=1)["damaged"]
+        assert (damage["path"], damage["origin"]) == ("/field", [32, 0])
+
+    result = program("decompress", compressed, "-o", plain, "--salvage", ranks=ranks)
+    assert "/field, chunk at (32,0)" in result.stderr
+    expected = read(path)
+    expected[32:, :32] = np.nan
+    assert largest_error(expected, read(plain)) <= 0.01
+
+
+def test_damaged_input_is_not_compressed(tmp_path):
+    path = write(tmp_path / "in.h5", field={"data": smooth((64, 64)), "chunks": (32, 32), "fletcher32": True})
+    change_chunk(path, (0, 32), flip_bit)
+    assert "/field" in failure(path, ranks=3)
+    assert names_in(tmp_path) == ["in.h5"]
+
+
+def test_input_that_is_being_written(path):
+    with h5py.File(path, "r+"):
+        assert "open for writing in another program" in failure(path, env={"HDF5_USE_FILE_LOCKING": "TRUE"})

@@ -1,0 +1,94 @@
+"""verify: its figures agree with NumPy's, and it notices every kind of change."""
+
+import h5py
+import numpy as np
+import pytest
+
+from program_support import output_of, program, read, report, write
+from support import smooth
+
+
+@pytest.fixture
+def path(tmp_path):
+    field = smooth((20, 40, 50))
+    field[3, :9], field[4, 5, 6] = -999, np.nan
+    path = write(tmp_path / "in.h5", field={"data": field, "attrs": {"_FillValue": np.float32(-999)}})
+    with h5py.File(path, "r+") as file:
+        file["counts"], file["words"], file["alias"] = np.arange(9), ["a", "b"], h5py.SoftLink("/counts")
+        file["twin"] = file["counts"]
+        file.attrs["title"], file.attrs["points at"] = "run 1", file["counts"].ref
+    program(path, "--abs", 0.01, "--chunk", "16x16x16")
+    return path
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_figures(path, ranks):
+    document = report("verify", path, output_of(path), ranks=ranks)
+    entry, original = document["datasets"]["/field"], read(path).astype("f8")
+    valid = np.isfinite(original) & (original != -999)
+    everywhere = np.where(valid, read(output_of(path)) - original, 0)
+    error = everywhere[valid]
+    rmse = np.sqrt(np.mean(error**2))
+    expected = {
+        "max_error": np.abs(error).max(),
+        "bias": error.mean(),
+        "l1": np.abs(error).sum(),
+        "l2": np.linalg.norm(error),
+        "rmse": rmse,
+        "psnr": 20 * np.log10(np.ptp(original[valid]) / rmse),
+        "valid_points": valid.sum(),
+        "bound": 0.01,
+    }
+    assert {name: entry[name] for name in expected} == pytest.approx(expected)
+    assert abs(everywhere[tuple(entry["max_error_at"])]) == entry["max_error"]
+    assert document["ok"]
+    assert document["datasets"]["/words"]["verdict"] == "identical"
+
+
+def replace(file, name, content):
+    del file[name]
+    file[name] = content
+
+
+CHANGES = {
+    "BOUND MISSED at 1 point": lambda file: file["field"].__setitem__(
+        (9, 9, 9), file["field"][9, 9, 9] + 0.03
+    ),
+    "NaN or infinities changed at 1 point": lambda file: file["field"].__setitem__((4, 5, 6), 280),
+    "NaN or infinities changed at 2 points": lambda file: file["field"].__setitem__(
+        (3, 0, slice(2)), -998.999
+    ),
+    "has other values": lambda file: file["words"].__setitem__(1, "c"),
+    "has another shape": lambda file: replace(file, "words", ["a"]),
+    "has another type": lambda file: replace(file, "words", [1.0, 2.0]),
+    "/words is missing": lambda file: file.__delitem__("words"),
+    "lacks the attribute title": lambda file: file.attrs.__delitem__("title"),
+    "differs in the attribute title": lambda file: file.attrs.__setitem__("title", "run 2"),
+    "differs in the attribute points at": lambda file: file.attrs.__setitem__("points at", file["words"].ref),
+    "/alias is a link": lambda file: replace(file, "alias", h5py.SoftLink("/fields")),
+    "/twin is a link": lambda file: replace(file, "twin", np.arange(9)),
+}
+
+
+@pytest.mark.parametrize("words", CHANGES)
+def test_changes_are_noticed(path, tmp_path, words):
+    plain = tmp_path / "plain.h5"
+    program("decompress", output_of(path), "-o", plain)
+    with h5py.File(plain, "r+") as file:
+        CHANGES[words](file)
+    result = program("verify", path, plain, status=1)
+    assert words in result.stdout + result.stderr
+    assert "keep the original" in result.stdout
+
+
+def test_a_given_bound_replaces_the_recorded_one(path):
+    assert not report("verify", path, output_of(path), "--abs", 0.005, status=1, ranks=2)["ok"]
+    program("verify", path, output_of(path), "--rel", 1e-3)
+    program("verify", path, output_of(path), "--rel", 1e-4, status=1)
+
+
+def test_files_in_the_wrong_order(path):
+    assert (
+        "the order is verify ORIGINAL COMPRESSED" in program("verify", output_of(path), path, status=1).stderr
+    )
+    assert "no checksums to check" in program("verify", path, status=1).stderr
