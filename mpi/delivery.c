@@ -3,18 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool same_sizes(const uint64_t *a, const uint64_t *b, int rank) {
-    return memcmp(a, b, (size_t)rank * sizeof *a) == 0;
-}
-
 static bool has_chunks_of(const wc_dataset *dataset, const wc_layout *layout) {
-    return dataset->chunked && same_sizes(dataset->chunk, layout->chunk, layout->shape.rank);
+    return dataset->chunked &&
+           memcmp(dataset->chunk, layout->chunk, (size_t)layout->shape.rank * sizeof *layout->chunk) == 0;
 }
 
 static bool fits(const wc_delivery *delivery, const wc_dataset *dataset, const wc_layout *layout) {
-    const wc_shape *shape = &layout->shape;
-    return dataset->shape.type == shape->type && dataset->shape.rank == shape->rank &&
-           same_sizes(dataset->shape.size, shape->size, shape->rank) &&
+    return wc_shape_equals(&dataset->shape, &layout->shape) &&
            (!delivery->encoded || (dataset->ours && has_chunks_of(dataset, layout)));
 }
 

@@ -16,10 +16,10 @@ typedef struct wc_buffer {
 typedef enum wc_buffer_use {
     WC_BUFFER_VALUES,
     WC_BUFFER_CODED = WC_BUFFER_VALUES + 2,
-    WC_BUFFER_PLAIN = WC_BUFFER_CODED + 2, /* values to write, or to compare with */
-    WC_BUFFER_WORK_VALUES = WC_BUFFER_PLAIN + 2,
+    WC_BUFFER_WORK_VALUES = WC_BUFFER_CODED + 2,
     WC_BUFFER_WORK_CODED,
     WC_BUFFER_WORK_SPARE,
+    WC_BUFFER_WORK_REMAINDERS,
     WC_BUFFER_COUNT
 } wc_buffer_use;
 
@@ -33,6 +33,7 @@ struct wc_job {
     wc_team all, self;
     wc_context *context;
     size_t memory, device_memory; /* this rank's budgets */
+    int gpu_ranks;                /* that share this rank's GPU */
     bool one_writer;
     bool threaded; /* whether MPI tolerates a worker thread */
     wc_placement *placements;

@@ -1,5 +1,6 @@
 #include "journal.h"
 
+#include "hash.h"
 #include "io/field/driver.h"
 #include "io/field/raw.h"
 
@@ -30,7 +31,9 @@ typedef struct record {
 } record;
 
 struct wc_journal {
-    char *output, *path;
+    const char *output;
+    char path[sizeof(wc_path)];
+    bool was_empty;
     int descriptor;
     uint64_t token;
     uint64_t end;
@@ -41,33 +44,15 @@ struct wc_journal {
     bool has_new_chunks;
 };
 
-uint64_t wc_hash(uint64_t seed, const void *bytes, size_t size) {
-    uint64_t hash = seed ^ UINT64_C(0xCBF29CE484222325);
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001B3);
-    return hash;
-}
-
-static char *with_suffix(const char *path, const char *suffix, wc_error *error) {
-    size_t size = strlen(path) + strlen(suffix) + 1;
-    char *name = wc_error_calloc(error, size, 1);
-    if (name)
-        (void)snprintf(name, size, "%s%s", path, suffix);
-    return name;
-}
-
-char *wc_partial_path(const char *path, uint64_t token, wc_error *error) {
-    char suffix[32];
-    (void)snprintf(suffix, sizeof suffix, ".%08" PRIx64 ".partial", token);
-    return with_suffix(path, suffix, error);
+wc_path wc_partial_path(const char *path, uint64_t token) {
+    wc_path partial;
+    (void)snprintf(partial.text, sizeof partial.text, "%.*s.%08" PRIx64 ".partial", PATH_MAX, path, token);
+    return partial;
 }
 
 static void remove_partial(const wc_journal *journal, uint64_t token) {
-    wc_error ignored = {0};
-    char *path = wc_partial_path(journal->output, token, &ignored);
-    if (path)
-        unlink(path);
-    free(path);
+    wc_path partial = wc_partial_path(journal->output, token);
+    unlink(partial.text);
 }
 
 static uint64_t padded(uint64_t size) {
@@ -124,6 +109,7 @@ static bool read_history(wc_journal *journal, wc_error *error) {
     if (flock(journal->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return wc_error_set(error, WC_ERROR_IO, "another run is writing %s", journal->output);
     size_t size = (size_t)status.st_size;
+    journal->was_empty = size == 0;
     journal->history = wc_error_calloc(error, size + sizeof signature, 1);
     if (!journal->history)
         return false;
@@ -151,20 +137,14 @@ static int compare_entries(const void *first, const void *second) {
     return (a->index > b->index) - (a->index < b->index);
 }
 
-static bool partial_exists(const wc_journal *journal, uint64_t token, wc_error *error) {
-    char *path = wc_partial_path(journal->output, token, error);
-    bool exists = path && access(path, R_OK) == 0;
-    free(path);
-    return exists;
-}
-
 static bool index_chunks(wc_journal *journal, wc_error *error) {
     wc_journal_entry *entries = journal->entries = wc_error_calloc(error, journal->history_size, 1);
     if (!entries)
         return false;
     size_t count = 0;
     for (const record *chunks = NULL; (chunks = next_record(journal, chunks, RECORD_CHUNKS));) {
-        if (!partial_exists(journal, chunks->key, error))
+        wc_path partial = wc_partial_path(journal->output, chunks->key);
+        if (access(partial.text, R_OK) != 0)
             continue;
         memcpy(entries + count, chunks + 1, chunks->size);
         count += chunks->size / sizeof *entries;
@@ -190,8 +170,7 @@ static bool begin_run(wc_journal *journal, wc_error *error) {
 static void free_journal(wc_journal *journal) {
     if (journal->descriptor >= 0)
         close(journal->descriptor);
-    free(journal->output);
-    free(journal->path);
+
     free(journal->history);
     free(journal->entries);
     free(journal);
@@ -202,15 +181,11 @@ wc_journal *wc_journal_open(const char *path, bool resume, uint64_t *token, wc_e
     if (!journal)
         return NULL;
     journal->descriptor = -1;
-    journal->output = with_suffix(path, "", error);
-    journal->path = with_suffix(path, ".journal", error);
-    if (!journal->output || !journal->path || !read_history(journal, error)) {
-        free_journal(journal);
-        return NULL;
-    }
-    if (!resume)
-        forget_history(journal);
-    if (!index_chunks(journal, error)) {
+    journal->output = path;
+    (void)snprintf(journal->path, sizeof journal->path, "%.*s.journal", PATH_MAX, path);
+    if (!read_history(journal, error) || (resume && !index_chunks(journal, error))) {
+        if (journal->was_empty)
+            unlink(journal->path);
         free_journal(journal);
         return NULL;
     }
@@ -286,7 +261,7 @@ static size_t entries_before(const wc_journal *journal, uint64_t task) {
 const wc_journal_entry *wc_journal_find_chunks(const wc_journal *journal, uint64_t task, size_t *count) {
     size_t first = entries_before(journal, task);
     *count = entries_before(journal, task + 1) - first;
-    return journal->entries + first;
+    return *count ? journal->entries + first : NULL;
 }
 
 bool wc_journal_sync(wc_journal *journal, wc_error *error) {

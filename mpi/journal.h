@@ -9,6 +9,8 @@
 #include "io/field/error.h"
 #include "parcel.h"
 
+#include <limits.h>
+
 /* What a run must have in common with the one that it resumes. */
 typedef struct wc_identity {
     uint64_t input, work;
@@ -21,12 +23,16 @@ typedef struct wc_journal_entry {
 
 typedef struct wc_journal wc_journal;
 
-uint64_t wc_hash(uint64_t seed, const void *bytes, size_t size);
+/* Needs no allocation, so that tidying up works when memory has run out. */
+typedef struct wc_path {
+    char text[PATH_MAX + 32];
+} wc_path;
 
-/* The name of a run's temporary file, to free(). */
-char *wc_partial_path(const char *path, uint64_t token, wc_error *error);
+/* The name of a run's temporary file. */
+wc_path wc_partial_path(const char *path, uint64_t token);
 
-/* Begins a run, and gives its token. Unless it resumes, removes what earlier runs left. NULL on failure. */
+/* Begins a run, and gives its token. Unless it resumes, removes what earlier runs left. Borrows `path`. NULL
+ * on failure. */
 wc_journal *wc_journal_open(const char *path, bool resume, uint64_t *token, wc_error *error);
 
 /* Fails if an earlier run had another identity. */

@@ -36,8 +36,8 @@ static void sync_folder(const char *path) {
 
 static void take_name(wc_output *output) {
     /* Unlike rename(), link() cannot replace a file that appeared meanwhile; but not all systems have it. */
-    bool linked = !output->options.force && link(output->partial, output->path) == 0;
-    if (!linked && may_take_name(output) && rename(output->partial, output->path) != 0)
+    bool linked = !output->options.force && link(output->partial.text, output->path) == 0;
+    if (!linked && may_take_name(output) && rename(output->partial.text, output->path) != 0)
         wc_store_check(&output->store, errno);
     sync_folder(output->path);
 }
@@ -45,7 +45,7 @@ static void take_name(wc_output *output) {
 static void free_output(wc_output *output, wc_ending ending) {
     wc_journal_close(output->journal, ending);
     free(output->path);
-    free(output->partial);
+
     free(output);
 }
 
@@ -57,8 +57,8 @@ static bool open_output(wc_output *output) {
         output->journal = wc_journal_open(output->path, options->resume, &token, &team->error);
     if (!wc_team_broadcast(team, &token, sizeof token))
         return false;
-    output->partial = wc_partial_path(output->path, token, &team->error);
-    if (wc_store_open(&output->store, output->job, output->partial, output->path,
+    output->partial = wc_partial_path(output->path, token);
+    if (wc_store_open(&output->store, output->job, output->partial.text, output->path,
                       options->raw ? WC_STORE_RAW : WC_STORE_NEW, options->creation, options->access))
         return true;
     wc_store_close(&output->store, false);

@@ -1,9 +1,12 @@
 #define _GNU_SOURCE
 #include "placement.h"
 
+#include "hash.h"
+
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A core that n ranks may run on counts as 1/n for each. */
@@ -38,12 +41,10 @@ static void create_context(wc_job *job, const wc_options *compute, const wc_plac
 
 /* Device numbers differ between ranks that see different GPUs, but PCI addresses do not. */
 static int ranks_on_gpu(wc_team *team, MPI_Comm node, const char *gpu_name) {
-    unsigned hash = 2166136261U;
-    for (const char *c = gpu_name; *c; c++)
-        hash = (hash ^ (unsigned char)*c) * 16777619U;
     MPI_Comm sharing = MPI_COMM_NULL;
     int count = 1;
-    if (wc_team_check(team, MPI_Comm_split(node, (int)(hash >> 1), 0, &sharing))) {
+    if (wc_team_check(
+            team, MPI_Comm_split(node, (int)(wc_hash(0, gpu_name, strlen(gpu_name)) >> 33), 0, &sharing))) {
         MPI_Comm_size(sharing, &count);
         MPI_Comm_free(&sharing);
     }
@@ -56,11 +57,16 @@ static void describe(wc_job *job, MPI_Comm node, int gpu, wc_placement *placemen
     (void)snprintf(placement->gpu_name, sizeof placement->gpu_name, "%s", wc_context_gpu_name(context));
     placement->gpu = wc_context_on_gpu(context) ? gpu : -1;
     placement->threads = wc_context_threads(context);
-    /* Measured before any rank can pass the next collective and allocate. */
-    size_t free_memory = wc_device_memory_free(context);
-    placement->gpu_ranks = ranks_on_gpu(&job->all, node, placement->gpu_name);
-    if (placement->gpu_ranks)
-        job->device_memory = free_memory / 5 * 4 / (size_t)placement->gpu_ranks;
+    job->gpu_ranks = placement->gpu_ranks = ranks_on_gpu(&job->all, node, placement->gpu_name);
+    wc_measure_device(job);
+}
+
+void wc_measure_device(wc_job *job) {
+    if (job->gpu_ranks == 0)
+        return;
+    job->device_memory = wc_device_memory_free(job->context) / 5 * 4 / (size_t)job->gpu_ranks;
+    for (int use = WC_BUFFER_WORK_VALUES; use < WC_BUFFER_COUNT; use++)
+        job->device_memory += job->buffers[use].size;
 }
 
 void wc_place_rank(wc_job *job, const wc_job_options *options, const wc_options *compute) {

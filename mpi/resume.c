@@ -1,5 +1,6 @@
 #include "resume.h"
 
+#include "hash.h"
 #include "io/field/raw.h"
 
 #include <errno.h>
@@ -15,21 +16,6 @@ typedef struct recipe {
     wc_settings settings;
 } recipe;
 
-static uint64_t hash_task(uint64_t hash, const wc_task *task) {
-    const wc_settings *settings = &task->settings;
-    size_t sizes = (size_t)task->shape.rank * sizeof *task->shape.size;
-    const int choices[] = {task->shape.type, task->shape.rank, settings->mode, settings->rewritable,
-                           settings->fill_count};
-    hash = wc_hash(hash, task->name, strlen(task->name) + 1);
-    hash = wc_hash(hash, choices, sizeof choices);
-    hash = wc_hash(hash, task->shape.size, sizes);
-    hash = wc_hash(hash, &settings->bound, sizeof settings->bound);
-    hash = wc_hash(hash, settings->fills,
-                   wc_least((uint64_t)settings->fill_count, WC_MAX_FILLS) * sizeof *settings->fills);
-    return task->chunk ? wc_hash(hash, task->chunk, sizes)
-                       : wc_hash(hash, settings->chunk, sizeof settings->chunk);
-}
-
 static void identify(wc_output *output, const wc_input *input, const wc_task *tasks, size_t count) {
     wc_error *error = &output->job->all.error;
     struct stat file;
@@ -44,7 +30,7 @@ static void identify(wc_output *output, const wc_input *input, const wc_task *ta
     wc_identity identity = {wc_hash(0, marks, sizeof marks),
                             wc_hash(wc_hash(0, WC_VERSION, sizeof WC_VERSION), build, sizeof build)};
     for (size_t task = 0; task < count; task++)
-        identity.work = hash_task(identity.work, &tasks[task]);
+        identity.work = wc_hash_task(identity.work, &tasks[task]);
     wc_journal_identify(output->journal, &identity, error);
 }
 
@@ -98,10 +84,9 @@ static bool read_entry(replay *self, const wc_journal_entry *entry, char *bytes)
     if (self->descriptor < 0 || self->token != entry->token) {
         if (self->descriptor >= 0)
             close(self->descriptor);
-        char *path = wc_partial_path(self->output->path, entry->token, &self->encoder->team->error);
-        self->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+        wc_path partial = wc_partial_path(self->output->path, entry->token);
+        self->descriptor = open(partial.text, O_RDONLY | O_CLOEXEC);
         self->token = entry->token;
-        free(path);
     }
     return self->descriptor >= 0 &&
            wc_read_at(self->descriptor, bytes, entry->piece.size, entry->address) == 0;

@@ -13,6 +13,11 @@ uint64_t wc_shape_points(const wc_shape *shape) {
     return product(shape->size, shape->rank);
 }
 
+bool wc_shape_equals(const wc_shape *a, const wc_shape *b) {
+    return a->type == b->type && a->rank == b->rank &&
+           memcmp(a->size, b->size, (size_t)a->rank * sizeof *a->size) == 0;
+}
+
 uint64_t wc_box_points(const wc_box *box) {
     return product(box->count, box->rank);
 }

@@ -22,6 +22,7 @@ typedef struct wc_box {
 } wc_box;
 
 uint64_t wc_shape_points(const wc_shape *shape);
+bool wc_shape_equals(const wc_shape *a, const wc_shape *b);
 uint64_t wc_box_points(const wc_box *box);
 
 /* A point's position in C order, and the reverse. */

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,11 +66,6 @@ static bool open_dataset(wc_source *source, size_t cache, wc_error *error) {
     return id >= 0 && wc_dataset_describe(&source->dataset, id, name, error);
 }
 
-static bool same_shape(const wc_shape *a, const wc_shape *b) {
-    return a->type == b->type && a->rank == b->rank &&
-           memcmp(a->size, b->size, (size_t)a->rank * sizeof *a->size) == 0;
-}
-
 bool wc_source_open(wc_source *source, const wc_source_file *file, const char *name, const wc_shape *shape,
                     wc_error *error) {
     *source = (wc_source){.file = file, .dataset = {.id = H5I_INVALID_HID, .name = name}};
@@ -79,7 +73,7 @@ bool wc_source_open(wc_source *source, const wc_source_file *file, const char *n
         return open_raw(source, shape, error);
     if (!open_dataset(source, CACHE_BYTES, error))
         return false;
-    if (shape && !same_shape(shape, &source->dataset.shape))
+    if (shape && !wc_shape_equals(shape, &source->dataset.shape))
         return wc_error_set(error, WC_ERROR_ARGUMENT, "%s in %s has another shape or type than expected",
                             name, file->path);
     size_t chunk = chunk_bytes(&source->dataset);

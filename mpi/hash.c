@@ -1,0 +1,28 @@
+#include "hash.h"
+
+#include "io/field/box.h"
+
+#include <string.h>
+
+/* FNV-1a. */
+uint64_t wc_hash(uint64_t seed, const void *bytes, size_t size) {
+    uint64_t hash = seed ^ UINT64_C(0xCBF29CE484222325);
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001B3);
+    return hash;
+}
+
+uint64_t wc_hash_task(uint64_t hash, const wc_task *task) {
+    const wc_settings *settings = &task->settings;
+    size_t sizes = (size_t)task->shape.rank * sizeof *task->shape.size;
+    const int choices[] = {task->shape.type, task->shape.rank, settings->mode, settings->rewritable,
+                           settings->fill_count};
+    hash = wc_hash(hash, task->name, strlen(task->name) + 1);
+    hash = wc_hash(hash, choices, sizeof choices);
+    hash = wc_hash(hash, task->shape.size, sizes);
+    hash = wc_hash(hash, &settings->bound, sizeof settings->bound);
+    hash = wc_hash(hash, settings->fills,
+                   wc_least((uint64_t)settings->fill_count, WC_MAX_FILLS) * sizeof *settings->fills);
+    return task->chunk ? wc_hash(hash, task->chunk, sizes)
+                       : wc_hash(hash, settings->chunk, sizeof settings->chunk);
+}

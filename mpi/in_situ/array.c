@@ -1,0 +1,118 @@
+#include "array.h"
+
+#include <inttypes.h>
+
+static bool check_strides(const wc_array *array, int rank, wc_error *error) {
+    for (int a = 0; a < array->box.rank; a++)
+        if (array->stride[a] == 0 && array->box.count[a] > 1)
+            return wc_error_set(error, WC_ERROR_ARGUMENT, "rank %d gives some strides, but none for axis %d",
+                                rank, a);
+    return true;
+}
+
+bool wc_array_of_caller(wc_array *array, const wc_shape *shape, const wc_mpi_block *block, const void *values,
+                        int rank, wc_error *error) {
+    *array = (wc_array){.box.rank = shape->rank, .value_size = wc_type_size(shape->type)};
+    for (int a = 0; a < shape->rank; a++)
+        if (block->count[a] == 0)
+            return true;
+    uint64_t sides[WC_MAX_RANK];
+    bool strided = false;
+    for (int a = 0; a < shape->rank; a++) {
+        if (block->start[a] > shape->size[a] || block->count[a] > shape->size[a] - block->start[a])
+            return wc_error_set(error, WC_ERROR_ARGUMENT,
+                                "the block of rank %d reaches past the field's %" PRIu64
+                                " points along axis %d",
+                                rank, shape->size[a], a);
+        array->box.start[a] = block->start[a];
+        array->box.count[a] = block->count[a];
+        array->stride[a] = block->stride[a];
+        sides[a] = block->count[a] + 2 * block->ghost[a];
+        strided |= block->stride[a] != 0;
+    }
+    if (!values)
+        return wc_error_set(error, WC_ERROR_ARGUMENT, "rank %d has a block, but no values", rank);
+    if (!strided)
+        wc_dense_strides(sides, shape->rank, array->stride);
+    array->data = (char *)values;
+    for (int a = 0; a < shape->rank; a++)
+        array->data += block->ghost[a] * array->stride[a] * array->value_size;
+    return check_strides(array, rank, error);
+}
+
+wc_array wc_array_dense(const wc_box *box, void *data, size_t value_size) {
+    wc_array array = {.box = *box, .value_size = value_size, .data = data};
+    wc_dense_strides(box->count, box->rank, array.stride);
+    return array;
+}
+
+wc_array wc_array_of_run(const wc_block *block, uint64_t *entry, const wc_grid *grid, const wc_shape *shape) {
+    wc_array array = {.value_size = block->value_size,
+                      .data = block->data ? wc_block_view(block, *entry).data : NULL};
+    *entry += wc_block_run(block, *entry, grid, shape, &array.box, array.stride);
+    return array;
+}
+
+wc_box wc_box_overlap(const wc_box *a, const wc_box *b) {
+    wc_box both = {.rank = a->rank};
+    for (int axis = 0; axis < a->rank; axis++) {
+        uint64_t end = wc_least(a->start[axis] + a->count[axis], b->start[axis] + b->count[axis]);
+        both.start[axis] = wc_most(a->start[axis], b->start[axis]);
+        both.count[axis] = end > both.start[axis] ? end - both.start[axis] : 0;
+    }
+    return both;
+}
+
+char *wc_array_at(const wc_array *array, const uint64_t *point) {
+    size_t offset = 0;
+    for (int a = 0; a < array->box.rank; a++)
+        offset += (point[a] - array->box.start[a]) * array->stride[a];
+    return array->data + offset * array->value_size;
+}
+
+/* Folds the last axes of `loop` that have several points into a pair of views, and leaves 1 in their place. A
+ * view's rows are contiguous, so if the arrays' are not, each row holds a single value. */
+static void fold_into_views(uint64_t *loop, const wc_array *arrays[2], wc_view views[2]) {
+    for (int side = 0; side < 2; side++)
+        views[side] = (wc_view){.extent = {1, 1, 1}};
+    int slot = 2;
+    for (int a = arrays[0]->box.rank - 1; a >= 0 && slot >= 0; a--) {
+        if (loop[a] == 1)
+            continue;
+        if (slot == 2 && (arrays[0]->stride[a] != 1 || arrays[1]->stride[a] != 1))
+            slot = 1;
+        for (int side = 0; side < 2; side++) {
+            views[side].extent[slot] = (uint32_t)loop[a];
+            if (slot < 2)
+                *(slot == 0 ? &views[side].plane_stride : &views[side].row_stride) = arrays[side]->stride[a];
+        }
+        loop[a] = 1;
+        slot--;
+    }
+    for (wc_view *view = views; view < views + 2; view++) {
+        if (view->extent[1] == 1)
+            view->row_stride = view->extent[2];
+        if (view->extent[0] == 1)
+            view->plane_stride = view->row_stride * view->extent[1];
+    }
+}
+
+bool wc_array_copy(wc_context *context, const wc_array *to, const wc_array *from, wc_error *error) {
+    wc_box both = wc_box_overlap(&to->box, &from->box);
+    if (wc_box_points(&both) == 0)
+        return true;
+    const wc_array *arrays[2] = {to, from};
+    wc_view views[2];
+    fold_into_views(both.count, arrays, views);
+    uint64_t index[WC_MAX_RANK] = {0};
+    do {
+        uint64_t point[WC_MAX_RANK] = {0};
+        for (int a = 0; a < both.rank; a++)
+            point[a] = both.start[a] + index[a];
+        views[0].data = wc_array_at(to, point);
+        views[1].data = wc_array_at(from, point);
+        if (!wc_error_check(error, context, wc_copy_view(context, &views[0], &views[1], to->value_size)))
+            return false;
+    } while (wc_next_index(index, both.count, both.rank));
+    return true;
+}

@@ -1,0 +1,169 @@
+#include "file.h"
+
+#include "mpi/placement.h"
+#include "wavecompress_hdf5.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static _Thread_local char last_cause[WC_CAUSE_SIZE];
+
+static wc_status remember(wc_status status, const char *cause) {
+    if (status != WC_OK)
+        (void)snprintf(last_cause, sizeof last_cause, "%s", cause);
+    return status;
+}
+
+const char *wc_mpi_error(void) {
+    return last_cause;
+}
+
+wc_status wc_mpi_no_file(void) {
+    return remember(WC_ERROR_ARGUMENT, "the file is not open");
+}
+
+wc_hdf5_printer wc_mpi_enter(wc_mpi_file *file) {
+    wc_measure_device(file->job);
+    return wc_job_enter(file->job);
+}
+
+wc_status wc_mpi_leave(wc_mpi_file *file, wc_hdf5_printer printer) {
+    wc_status status = wc_job_leave(file->job, printer);
+    return remember(status, wc_job_error(file->job));
+}
+
+bool wc_mpi_accept(wc_mpi_file *file, const char *name, const wc_shape *shape, bool stepped,
+                   const wc_mpi_block *block, const void *values, wc_array *array) {
+    wc_team *team = &file->job->all;
+    wc_grid grid;
+    if (!name || !name[0] || !shape || !block)
+        return wc_error_set(&team->error, WC_ERROR_ARGUMENT, "rank %d gives no name, shape or block",
+                            team->rank);
+    if (shape->rank < 1 || shape->rank > WC_MAX_RANK - stepped || wc_grid_init(&grid, shape, NULL) != WC_OK)
+        return wc_error_set(&team->error, WC_ERROR_ARGUMENT,
+                            "%s needs a known type, 1 to %d axes, and fewer than 2^58 points", name,
+                            WC_MAX_RANK - stepped);
+    return wc_array_of_caller(array, shape, block, values, team->rank, &team->error);
+}
+
+wc_shape wc_shape_of_steps(const wc_shape *shape, uint64_t steps) {
+    wc_shape all = {.type = shape->type, .rank = shape->rank + 1, .size = {steps}};
+    memcpy(all.size + 1, shape->size, (size_t)shape->rank * sizeof *shape->size);
+    return all;
+}
+
+static void open_for_writing(wc_mpi_file *file, wc_mpi_access access_kind) {
+    wc_team *team = &file->job->all;
+    bool first = team->rank == 0;
+    if (first && access_kind == WC_MPI_REPLACE && unlink(file->path) != 0 && errno != ENOENT)
+        wc_error_system(&team->error, errno, "cannot replace %s", file->path);
+    bool update = first && access_kind == WC_MPI_UPDATE && access(file->path, F_OK) == 0;
+    if (wc_store_open(&file->store, file->job, file->path, file->path,
+                      update ? WC_STORE_UPDATE : WC_STORE_NEW, H5P_DEFAULT, H5P_DEFAULT))
+        return;
+    wc_store_close(&file->store, false);
+    if (file->store.created)
+        unlink(file->path);
+}
+
+static void open_file(wc_mpi_file *file, const char *path, wc_mpi_access access_kind) {
+    wc_team *team = &file->job->all;
+    if (!path || (unsigned)access_kind > WC_MPI_UPDATE)
+        wc_error_set(&team->error, WC_ERROR_ARGUMENT, "the path is missing, or the access unknown");
+    else if (!(file->path = strdup(path)))
+        wc_error_memory(&team->error, strlen(path));
+    else if (H5Zregister_wavecompress() < 0)
+        wc_error_hdf5(&team->error, "cannot register the filter");
+    if (!wc_team_agree(team) || !file->path)
+        return;
+    file->writing = access_kind != WC_MPI_READ;
+    if (file->writing) {
+        open_for_writing(file, access_kind);
+        return;
+    }
+    wc_source_file_open(&file->source, file->path, false, false, &team->error);
+    if (!wc_team_agree(team))
+        wc_source_file_close(&file->source);
+}
+
+static wc_status create_job(MPI_Comm comm, const wc_options *options, wc_job **job) {
+    int started = 0;
+    int finished = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    if (!started || finished || comm == MPI_COMM_NULL)
+        return remember(WC_ERROR_MPI, "MPI is not running, or the communicator is null");
+    wc_options compute = wc_default_options();
+    if (options)
+        memcpy(&compute, options, wc_least(options->struct_size, sizeof compute));
+    compute.struct_size = sizeof compute;
+    const wc_job_options defaults = {0};
+    wc_status status = wc_job_create_on(comm, &defaults, &compute, job);
+    return remember(status, wc_job_error(*job));
+}
+
+wc_status wc_mpi_open(MPI_Comm comm, const char *path, wc_mpi_access access, const wc_options *options,
+                      wc_mpi_file **file) {
+    wc_mpi_file spare = {0};
+    wc_mpi_file *made = calloc(1, sizeof *made);
+    wc_mpi_file *self = made ? made : &spare;
+    wc_status status = create_job(comm, options, &self->job);
+    if (status == WC_OK) {
+        wc_hdf5_printer printer = wc_mpi_enter(self);
+        if (!made)
+            wc_error_memory(&self->job->all.error, sizeof *made);
+        if (!file)
+            wc_error_set(&self->job->all.error, WC_ERROR_ARGUMENT, "there is nowhere to return the file");
+        open_file(self, path, access);
+        status = wc_mpi_leave(self, printer);
+    }
+    if (status != WC_OK || !file) {
+        wc_job_free(self->job);
+        free(self->path);
+        free(made);
+        made = NULL;
+    }
+    if (file)
+        *file = made;
+    return status;
+}
+
+wc_status wc_mpi_open_fortran(MPI_Fint comm, const char *path, wc_mpi_access access,
+                              const wc_options *options, wc_mpi_file **file) {
+    return wc_mpi_open(MPI_Comm_f2c(comm), path, access, options, file);
+}
+
+wc_status wc_mpi_close(wc_mpi_file *file) {
+    if (!file)
+        return WC_OK;
+    wc_hdf5_printer printer = wc_mpi_enter(file);
+    if (file->writing)
+        wc_store_close(&file->store, true);
+    else
+        wc_source_file_close(&file->source);
+    wc_status status = wc_mpi_leave(file, printer);
+    wc_job_free(file->job);
+    free(file->path);
+    free(file);
+    return status;
+}
+
+wc_status wc_mpi_shape(wc_mpi_file *file, const char *name, wc_shape *shape) {
+    if (!file)
+        return wc_mpi_no_file();
+    wc_hdf5_printer printer = wc_mpi_enter(file);
+    wc_team *team = &file->job->all;
+    wc_source_file first = {
+        .path = file->path, .hdf5 = file->writing ? file->store.file : file->source.hdf5, .raw = -1};
+    wc_source source = {0};
+    if (!name || !shape)
+        wc_error_set(&team->error, WC_ERROR_ARGUMENT, "rank %d gives no name or shape", team->rank);
+    else if (team->rank == 0 && wc_source_open(&source, &first, name, NULL, &team->error))
+        *shape = source.dataset.shape;
+    wc_source_close(&source);
+    wc_team_broadcast(team, shape, sizeof *shape);
+    return wc_mpi_leave(file, printer);
+}

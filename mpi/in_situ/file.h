@@ -1,0 +1,31 @@
+/* What the calls of wavecompress_mpi.h share. */
+#ifndef WC_IN_SITU_FILE_H
+#define WC_IN_SITU_FILE_H
+
+#include "array.h"
+#include "io/field/source.h"
+#include "mpi/store.h"
+
+struct wc_mpi_file {
+    wc_job *job;
+    char *path;
+    bool writing;
+    wc_store store;        /* if writing */
+    wc_source_file source; /* if not */
+};
+
+/* These bracket a call. The second agrees, keeps the cause for wc_mpi_error(), and returns the outcome. */
+wc_hdf5_printer wc_mpi_enter(wc_mpi_file *file);
+wc_status wc_mpi_leave(wc_mpi_file *file, wc_hdf5_printer printer);
+
+/* The outcome of a call that was given no file. */
+wc_status wc_mpi_no_file(void);
+
+/* Local. Checks the arguments that reads and writes share. A `stepped` dataset has one more axis. */
+bool wc_mpi_accept(wc_mpi_file *file, const char *name, const wc_shape *shape, bool stepped,
+                   const wc_mpi_block *block, const void *values, wc_array *array);
+
+/* The shape of so many steps of a field. */
+wc_shape wc_shape_of_steps(const wc_shape *shape, uint64_t steps);
+
+#endif

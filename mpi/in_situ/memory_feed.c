@@ -1,0 +1,155 @@
+#include "memory_feed.h"
+
+#include "mpi/budget.h"
+
+#include <stdlib.h>
+
+/* The memory is the simulation's first, so copies are kept between passes only up to this size. */
+enum {
+    MOST_COPIED_BYTES = 1 << 30
+};
+
+static wc_place owned_place(const wc_memory_feed *self, uint64_t k) {
+    const wc_grid *grid = self->grid;
+    uint64_t position[WC_MAX_RANK] = {0};
+    for (int a = self->owned.rank - 1; a >= 0; a--) {
+        position[a] = self->owned.start[a] + k % self->owned.count[a];
+        k /= self->owned.count[a];
+    }
+    uint64_t index = 0;
+    for (int a = 0; a < self->owned.rank; a++)
+        if (a != grid->axis[0] && a != grid->axis[1] && a != grid->axis[2])
+            index = index * self->shape->size[a] + position[a];
+    for (int a = 0; a < 3; a++)
+        if (grid->axis[a] >= 0)
+            index = index * grid->chunks[a] + position[grid->axis[a]];
+    return wc_grid_place(grid, index);
+}
+
+static wc_array array_of(const wc_memory_feed *self, const wc_block *block) {
+    uint64_t entry = 0;
+    return wc_array_of_run(block, &entry, self->grid, self->shape);
+}
+
+/* Points `block` into the array, if it lies there whole. */
+static bool find_in_place(const wc_memory_feed *self, wc_block *block) {
+    const wc_array *own = self->own;
+    wc_array wanted = array_of(self, block);
+    wc_box there = wc_box_overlap(&wanted.box, &own->box);
+    if (!self->usable || wc_box_points(&there) != wc_block_points(block))
+        return false;
+    wc_block_attach(block, wc_array_at(own, there.start), own->value_size);
+    for (int a = 0; a < 2; a++)
+        if (block->extent[a + 1] > 1)
+            block->stride[a + 1] = own->stride[self->grid->axis[a]];
+    return true;
+}
+
+static bool assemble(void *user, const wc_block *block, wc_error *error) {
+    const wc_memory_feed *self = user;
+    wc_context *context = self->job->context;
+    wc_array to = array_of(self, block);
+    bool ok = wc_array_copy(context, &to, self->own, error);
+    for (size_t k = 0; ok && k < self->remainders.count; k++)
+        ok = wc_array_copy(context, &to, &self->remainders.arrays[k], error);
+    return ok;
+}
+
+static void load(void *user, uint64_t round) {
+    (void)user;
+    (void)round;
+}
+
+static bool stage(void *user, uint64_t round, wc_chunk **chunks, size_t *count, wc_error *error) {
+    wc_memory_feed *self = user;
+    uint64_t total = wc_box_points(&self->owned);
+    uint64_t first = wc_least(round * self->feed.tile_chunks, total);
+    *count = wc_least(total - first, self->feed.tile_chunks);
+    *chunks = self->chunks + (self->feed.resident ? first : 0);
+    if (round < self->staged)
+        return true;
+    if (self->feed.resident)
+        self->staged++;
+    else
+        self->slots_used = 0;
+    for (size_t k = 0; k < *count; k++) {
+        wc_place place = owned_place(self, first + k);
+        wc_block block = wc_block_of_place(&place, true);
+        if (!find_in_place(self, &block)) {
+            wc_block_attach(&block, self->slots + self->slots_used++ * self->slot_size,
+                            self->own->value_size);
+            if (!assemble(self, &block, error))
+                return false;
+        }
+        (*chunks)[k] = wc_chunk_in(&block, &place);
+    }
+    return true;
+}
+
+static bool holds(void *user, const wc_place *place) {
+    const wc_memory_feed *self = user;
+    wc_block block = wc_block_of_place(place, false);
+    wc_array chunk = array_of(self, &block);
+    wc_box position = wc_chunks_of_block(&chunk.box, self->grid, self->shape);
+    position = wc_box_overlap(&position, &self->owned);
+    return wc_box_points(&position) > 0;
+}
+
+static uint64_t count_assembled(const wc_memory_feed *self) {
+    uint64_t count = 0;
+    for (uint64_t k = 0; k < wc_box_points(&self->owned); k++) {
+        wc_place place = owned_place(self, k);
+        wc_block block = wc_block_of_place(&place, true);
+        count += !find_in_place(self, &block);
+    }
+    return count;
+}
+
+static void plan(wc_memory_feed *self) {
+    wc_job *job = self->job;
+    wc_team *team = &job->all;
+    const wc_grid *grid = self->grid;
+    size_t coded = wc_chunk_bound(grid->type, wc_grid_chunk_points(grid));
+    self->slot_size = wc_divide_up(wc_chunk_size(grid), 256) * 256;
+    wc_demand demand = {0, self->slot_size + 2 * coded, self->slot_size + coded};
+    wc_tiling_request limits = {0};
+    uint64_t total = wc_box_points(&self->owned);
+    int64_t most_owned = (int64_t)total;
+    if (!wc_budget_tiles(job, team, grid, &demand, &limits) ||
+        !wc_team_reduce(team, &most_owned, 1, MPI_INT64_T, MPI_MAX))
+        return;
+    wc_feed *feed = &self->feed;
+    feed->rounds = wc_divide_up((uint64_t)most_owned, wc_least(limits.most_chunks, limits.wanted_chunks));
+    feed->tile_chunks = wc_divide_up((uint64_t)most_owned, wc_most(feed->rounds, 1));
+    feed->sample_memory = wc_least(wc_budget_spare(job, grid, &demand, feed->tile_chunks), MOST_COPIED_BYTES);
+
+    uint64_t assembled = count_assembled(self);
+    bool fits = assembled <= feed->tile_chunks || assembled <= feed->sample_memory / self->slot_size;
+    feed->resident = !wc_team_any(team, !fits);
+    uint64_t slots = feed->resident ? assembled : wc_least(assembled, feed->tile_chunks);
+    self->slots = wc_job_buffer(job, WC_BUFFER_WORK_VALUES, slots * self->slot_size, &team->error);
+    self->chunks =
+        wc_error_calloc(&team->error, feed->resident ? total : feed->tile_chunks, sizeof *self->chunks);
+}
+
+bool wc_memory_feed_open(wc_memory_feed *self, wc_job *job, const wc_array *own, const wc_grid *grid,
+                         const wc_shape *shape) {
+    int x = grid->axis[2];
+    *self = (wc_memory_feed){
+        .feed = {.user = self, .load = load, .stage = stage, .holds = holds, .fetch = assemble},
+        .job = job,
+        .own = own,
+        .grid = grid,
+        .shape = shape,
+        .owned = wc_chunks_of_block(&own->box, grid, shape),
+        .usable = own->data && wc_is_work_memory(job->context, own->data) &&
+                  (own->stride[x] == 1 || own->box.count[x] == 1)};
+    if (wc_remainders_exchange(&self->remainders, job, own, grid, shape))
+        plan(self);
+    return wc_team_agree(&job->all);
+}
+
+void wc_memory_feed_close(wc_memory_feed *self) {
+    free(self->remainders.arrays);
+    free(self->chunks);
+}
