@@ -1,0 +1,29 @@
+# The tests describe fields with the first members by position and the others by name.
+add_compile_options(-Wno-missing-field-initializers)
+
+add_library(mpi_fixture STATIC fixture.c runs.c)
+target_link_libraries(mpi_fixture PUBLIC wc_mpi PkgConfig::CMOCKA m)
+
+wc_add_cmocka_test(mpi_same_bytes SOURCES test_same_bytes.c LIBRARIES mpi_fixture RANKS 8)
+wc_add_test(mpi_same_bytes_64 COMMAND test_mpi_same_bytes all_ranks_read_each_point_once RANKS 64)
+wc_add_cmocka_test(mpi_fields SOURCES test_fields.c LIBRARIES mpi_fixture RANKS 4)
+wc_add_cmocka_test(mpi_reading SOURCES test_reading.c LIBRARIES mpi_fixture RANKS 4)
+wc_add_cmocka_test(mpi_resume SOURCES test_resume.c LIBRARIES mpi_fixture RANKS 3)
+wc_add_cmocka_test(mpi_tiling SOURCES test_tiling.c LIBRARIES wc_mpi)
+wc_add_cmocka_test(mpi_in_situ SOURCES test_in_situ.c blocks.c LIBRARIES wc_in_situ mpi_fixture RANKS 8)
+wc_add_cmocka_test(mpi_gpu SOURCES test_device.c blocks.c LIBRARIES wc_in_situ mpi_fixture RANKS 4)
+
+function(wc_intercept target)
+  list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
+  target_link_options(${target} PRIVATE ${ARGN})
+endfunction()
+
+wc_add_cmocka_test(mpi_failures SOURCES test_failures.c faults.c LIBRARIES mpi_fixture RANKS 3)
+wc_intercept(test_mpi_failures malloc calloc realloc wc_allocate H5Dread H5Dwrite_chunk pwrite fdatasync)
+
+wc_add_cmocka_test(mpi_mock_device SOURCES test_device.c blocks.c mock_device.c LIBRARIES wc_in_situ mpi_fixture
+                   RANKS 4)
+target_compile_definitions(test_mpi_mock_device PRIVATE MOCK_DEVICE)
+wc_intercept(test_mpi_mock_device wc_gpu_count wc_context_create wc_context_free wc_context_on_gpu
+             wc_context_gpu_name wc_device_memory_free wc_is_work_memory wc_allocate wc_release wc_copy
+             wc_copy_view wc_wait wc_scan wc_train wc_encode wc_decode)

@@ -1,0 +1,12 @@
+/* A stand-in for a GPU that checks how it is used; it says nothing about the CUDA code. The linker puts it
+ * between the pipeline and a CPU context. Its pointers fault if the host follows them, its copies happen as
+ * late as they may, and its memory is small. */
+#ifndef TESTS_MPI_MOCK_DEVICE_H
+#define TESTS_MPI_MOCK_DEVICE_H
+
+#include <stddef.h>
+
+extern size_t mock_device_free;   /* what it reports */
+extern size_t mock_bytes_to_host; /* copied so far */
+
+#endif

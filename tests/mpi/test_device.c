@@ -1,0 +1,143 @@
+/* The pipeline gives the same results through device memory as on the CPU. This is built twice: for a real
+ * GPU, without which it is skipped, and with MOCK_DEVICE for the stand-in. */
+#include "blocks.h"
+
+#ifdef MOCK_DEVICE
+#include "mock_device.h"
+#endif
+
+#include <stdlib.h>
+
+static const double marker = -999;
+
+static void same_chunks_as_the_cpu(const field_spec *field, const wc_task *task, size_t memory) {
+    run_options cpu = {.output.force = true};
+    run_options gpu = {.ranks = world_size, .job.memory = memory, .output.force = true, .on_gpu = true};
+    run_report expected = run_compress(&cpu, "in.h5", "cpu.h5", task, 1);
+    run_report report = run_compress(&gpu, "in.h5", "gpu.h5", task, 1);
+    assert_done(&expected);
+    assert_done(&report);
+    assert_int_equal(chunk_digest("gpu.h5", field->name), chunk_digest("cpu.h5", field->name));
+    assert_true(report.result.max_error == expected.result.max_error);
+}
+
+static void same_values_as_the_cpu(const char *path, wc_task task, size_t memory) {
+    run_options cpu = {.output.force = true, .tolerant = true};
+    run_options gpu = {
+        .ranks = world_size, .job.memory = memory, .output.force = true, .tolerant = true, .on_gpu = true};
+    for (task.coarsen = 0; task.coarsen < 2; task.coarsen++) {
+        run_report expected = run_decompress(&cpu, path, "a.h5", &task, 1);
+        run_report report = run_decompress(&gpu, path, "b.h5", &task, 1);
+        assert_done(&expected);
+        assert_done(&report);
+        assert_int_equal(report.damaged, expected.damaged);
+        assert_true(largest_difference("a.h5", "b.h5", task.name) == 0);
+    }
+}
+
+static void files_in_any_budget(void **state) {
+    (void)state;
+    const field_spec field = {"field", {WC_FLOAT32, 4, {2, 70, 64, 59}}};
+    make_file("in.h5", &field, 1);
+    wc_task task = task_for(&field, 16, 16, 16);
+    for (int k = 0; k < 8; k++) {
+        size_t memory = k & 1 ? 200 << 10 : 0;
+        task.settings.mode = k & 2 ? WC_MODE_ABSOLUTE : WC_MODE_RELATIVE;
+#ifdef MOCK_DEVICE
+        mock_device_free = k & 4 ? 1 << 30 : 1 << 20;
+#endif
+        same_chunks_as_the_cpu(&field, &task, memory);
+        same_values_as_the_cpu("gpu.h5", task, memory);
+    }
+    run_report verified = run_verify(&(run_options){.ranks = 2, .on_gpu = true}, "in.h5", "gpu.h5", &task, 1);
+    assert_done(&verified);
+    assert_true(verified.faults == 0 && verified.comparison.max_error > 0);
+}
+
+static void gaps_and_damage_among_the_chunks(void **state) {
+    (void)state;
+    const field_spec field = {"field",
+                              {WC_FLOAT64, 3, {60, 3, 40}},
+                              .storage = {16, 1, 16},
+                              .filtered = true,
+                              .unwritten = 20,
+                              .fill = &marker};
+    make_file("in.h5", &field, 1);
+    wc_task task = task_for(&field, 16, 0, 16);
+    same_chunks_as_the_cpu(&field, &task, 0);
+    damage_chunk("in.h5", "field", (const hsize_t[]){32, 1, 16});
+    same_values_as_the_cpu("in.h5", task, 0);
+}
+
+static void move_bytes(wc_context *context, void *to, const void *from, size_t size) {
+    assert_int_equal(wc_copy(context, to, from, size), WC_OK);
+    assert_int_equal(wc_wait(context), WC_OK);
+}
+
+/* Writes the block, or reads it back, by way of a copy on the device if `context` is given. */
+static void exchange(wc_context *context, const wc_task *task, test_block *own, bool writing) {
+    void *values = own->values;
+    if (context) {
+        assert_int_equal(wc_allocate(context, WC_MEMORY_WORK, own->size, &values), WC_OK);
+        move_bytes(context, values, own->values, own->size);
+    }
+    wc_mpi_file *file = NULL;
+    assert_mpi_done(
+        wc_mpi_open(MPI_COMM_WORLD, "live.h5", writing ? WC_MPI_REPLACE : WC_MPI_READ, NULL, &file));
+    assert_mpi_done(writing
+                        ? wc_mpi_write(file, task->name, &task->settings, &task->shape, &own->block, values)
+                        : wc_mpi_read(file, task->name, &task->shape, &own->block, values));
+    assert_mpi_done(wc_mpi_close(file));
+    if (context && !writing)
+        move_bytes(context, own->values, values, own->size);
+    if (context)
+        wc_release(context, WC_MEMORY_WORK, values);
+}
+
+static void write_in_situ(wc_context *context, const wc_task *task, arrangement kind) {
+    test_block own = make_block(&task->shape, (int[]){2, 1, 2}, kind);
+    fill_block(&own, 1);
+#ifdef MOCK_DEVICE
+    mock_bytes_to_host = 0;
+    mock_device_free = kind % 2 ? 1 << 30 : 1 << 20;
+#endif
+    exchange(context, task, &own, true);
+#ifdef MOCK_DEVICE
+    assert_true(mock_bytes_to_host < own.size / 2);
+#endif
+    free(own.values);
+}
+
+static void simulations_on_the_device_and_the_host(void **state) {
+    (void)state;
+    const field_spec field = {"field", {WC_FLOAT32, 3, {80, 47, 77}}};
+    make_file("in.h5", &field, 1);
+    wc_task task = task_for(&field, 16, 16, 16);
+    task.settings.bound = 1e-2;
+    run_report expected = run_compress(&(run_options){0}, "in.h5", "cpu.h5", &task, 1);
+    assert_done(&expected);
+    wc_shape shape;
+    double *decoded = read_doubles("cpu.h5", "field", &shape);
+    wc_context *device = NULL;
+    assert_int_equal(wc_context_create(NULL, &device), WC_OK);
+    for (int k = 0; k < 2 * ARRANGEMENTS; k++) {
+        wc_context *context = k < ARRANGEMENTS ? device : NULL;
+        write_in_situ(context, &task, k % ARRANGEMENTS);
+        assert_int_equal(chunk_digest("live.h5", "field"), chunk_digest("cpu.h5", "field"));
+        test_block own = make_block(&shape, (int[]){1, 3, 1}, k % ARRANGEMENTS);
+        exchange(context, &task, &own, false);
+        assert_block_holds(&own, decoded);
+        free(own.values);
+    }
+    wc_context_free(device);
+    free(decoded);
+}
+
+int main(int argc, char **argv) {
+    start_fixture(&argc, &argv);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(files_in_any_budget, empty_folder),
+        cmocka_unit_test_teardown(gaps_and_damage_among_the_chunks, empty_folder),
+        cmocka_unit_test_teardown(simulations_on_the_device_and_the_host, empty_folder)};
+    return stop_fixture(wc_gpu_count() > 0 ? cmocka_run_group_tests(tests, NULL, NULL) : 77);
+}

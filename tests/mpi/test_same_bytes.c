@@ -1,0 +1,188 @@
+/* A field's chunks are the same bytes however the work is divided. */
+#include "fixture.h"
+
+#include "io/filter/parameters.h"
+#include "mpi/hash.h"
+
+#include <stdlib.h>
+
+static const field_spec volume = {.name = "volume", .shape = {WC_FLOAT32, 3, {61, 64, 59}}};
+
+typedef struct batch {
+    wc_chunk *chunks;
+    size_t count;
+} batch;
+
+static wc_status visit_all(void *user, wc_visitor *visit, void *argument) {
+    batch *all = user;
+    return visit(argument, all->chunks, all->count);
+}
+
+static batch chunks_in(float *values, const wc_grid *grid) {
+    batch all = {.count = wc_grid_chunk_count(grid)};
+    all.chunks = calloc(all.count, sizeof *all.chunks);
+    for (size_t k = 0; k < all.count; k++) {
+        wc_place place = all.chunks[k].place = wc_grid_place(grid, k);
+        all.chunks[k].view = (wc_view){values + wc_shape_offset(&volume.shape, place.origin),
+                                       {place.extent[0], place.extent[1], place.extent[2]},
+                                       grid->size[1] * grid->size[2],
+                                       grid->size[2]};
+    }
+    return all;
+}
+
+/* The codec alone on the whole field, where every halo is simply there and nothing needs reducing. */
+static uint64_t digest_without_pipeline(wc_settings settings) {
+    size_t points = wc_shape_points(&volume.shape);
+    float *values = malloc(points * sizeof *values);
+    uint64_t point[3] = {0};
+    for (size_t k = 0; k < points; k++, wc_next_index(point, volume.shape.size, 3))
+        values[k] = (float)value_at(&volume.shape, point);
+    wc_context *context = NULL;
+    wc_grid grid;
+    assert_int_equal(wc_context_create_serial(WC_SIMD_AUTO, &context), WC_OK);
+    assert_int_equal(wc_grid_init(&grid, &volume.shape, settings.chunk), WC_OK);
+    batch all = chunks_in(values, &grid);
+    assert_int_equal(wc_scan(context, WC_FLOAT32, &settings, all.chunks, all.count), WC_OK);
+    wc_range range = wc_range_empty();
+    for (size_t k = 0; k < all.count; k++)
+        wc_range_merge(&range, &all.chunks[k].range);
+    wc_settings_resolve(&settings, &range);
+    settings.bound = wc_decimal_value(wc_decimal_at_most(settings.bound));
+    wc_codebook *codebook = NULL;
+    const wc_sampler sampler = {.user = &all, .each = visit_all};
+    assert_int_equal(wc_train(context, &grid, &settings, NULL, &sampler, &codebook), WC_OK);
+
+    size_t capacity = wc_chunk_bound(WC_FLOAT32, wc_grid_chunk_points(&grid));
+    void *bytes = malloc(capacity);
+    uint64_t digest = 0;
+    for (size_t k = 0; k < all.count; k++) {
+        wc_encoded encoded;
+        assert_int_equal(wc_encode(context, codebook, &all.chunks[k], 1, bytes, capacity, &encoded), WC_OK);
+        digest = wc_hash(digest, bytes, encoded.size);
+    }
+    free(bytes);
+    free(codebook);
+    free(all.chunks);
+    free(values);
+    wc_context_free(context);
+    return digest;
+}
+
+static uint64_t expected_digest(const wc_task *task) {
+    uint64_t digest = world_rank == 0 ? digest_without_pipeline(task->settings) : 0;
+    meet();
+    MPI_Bcast(&digest, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+    return digest;
+}
+
+static run_report expect_digest(run_options options, const wc_task *task, uint64_t digest) {
+    options.output.force = true;
+    run_report report = run_compress(&options, "in.h5", "out.h5", task, 1);
+    assert_done(&report);
+    assert_int_equal(chunk_digest("out.h5", task->name), digest);
+    return report;
+}
+
+/* With 64 ranks each has one chunk, so faces, edges and corners all travel. */
+static void all_ranks_read_each_point_once(void **state) {
+    (void)state;
+    make_file("in.h5", &volume, 1);
+    wc_task task = task_for(&volume, 16, 16, 16);
+    run_report report = expect_digest((run_options){.ranks = world_size}, &task, expected_digest(&task));
+    assert_int_equal(report.timing.bytes_read, report.result.raw_bytes);
+    assert_true(report.timing.halo_bytes > 0);
+    assert_error_reported(largest_difference("in.h5", "out.h5", "volume"), &report.result);
+}
+
+static void any_ranks_threads_and_budget(void **state) {
+    (void)state;
+    make_file("in.h5", &volume, 1);
+    const wc_mode modes[] = {WC_MODE_RELATIVE, WC_MODE_ABSOLUTE};
+    const int ranks[] = {1, 2, 3, 8};
+    const size_t budgets[] = {0, 1 << 20, 1};
+    for (size_t m = 0; m < COUNT(modes); m++) {
+        wc_task task = task_for(&volume, 16, 16, 16);
+        task.settings.mode = modes[m];
+        uint64_t digest = expected_digest(&task);
+        for (size_t r = 0; r < COUNT(ranks); r++)
+            for (size_t b = 0; b < COUNT(budgets); b++) {
+                run_options options = {.ranks = ranks[r],
+                                       .job = {.memory = budgets[b], .threads = 1 + (r + b) % 3}};
+                run_report report = expect_digest(options, &task, digest);
+                assert_int_equal(report.timing.halo_bytes > 0, ranks[r] > 1);
+                assert_true(budgets[b] != 1 || report.timing.rounds >= 64U / (unsigned)ranks[r]);
+            }
+    }
+}
+
+static void edges_and_corner_travel(void **state) {
+    (void)state;
+    make_file("in.h5", &volume, 1);
+    wc_task task = task_for(&volume, 32, 32, 32);
+    run_report report = expect_digest((run_options){.ranks = 8}, &task, expected_digest(&task));
+    uint64_t with_halos = (61 + 1) * (64 + 1) * (59 + 1);
+    assert_int_equal(report.timing.halo_bytes, with_halos * sizeof(float) - report.result.raw_bytes);
+}
+
+static void lossless_and_pointwise(void **state) {
+    (void)state;
+    make_file("in.h5", &volume, 1);
+    wc_task task = task_for(&volume, 16, 32, 15);
+    task.settings.mode = WC_MODE_POINTWISE;
+    expect_digest((run_options){.ranks = 5}, &task, expected_digest(&task));
+    task.settings.mode = WC_MODE_LOSSLESS;
+    expect_digest((run_options){.ranks = 7, .job.memory = 1}, &task, expected_digest(&task));
+    assert_true(largest_difference("in.h5", "out.h5", "volume") == 0);
+}
+
+static void any_storage_of_the_input(void **state) {
+    (void)state;
+    const field_spec fields[] = {{.storage = {1, 64, 59}, .deflated = true},
+                                 {.storage = {7, 9, 11}},
+                                 {.storage = {2, 2, 2}},
+                                 {.storage = {61, 1, 1}, .big_endian = true}};
+    wc_task task = task_for(&volume, 32, 32, 32);
+    uint64_t digest = expected_digest(&task);
+    for (size_t k = 0; k < COUNT(fields); k++) {
+        field_spec field = fields[k];
+        field.name = volume.name;
+        field.shape = volume.shape;
+        make_file("in.h5", &field, 1);
+        expect_digest((run_options){.ranks = 3}, &task, digest);
+    }
+}
+
+static void one_writer_and_a_user_block(void **state) {
+    (void)state;
+    make_file("in.h5", &volume, 1);
+    wc_task task = task_for(&volume, 16, 16, 16);
+    uint64_t digest = expected_digest(&task);
+    expect_digest((run_options){.ranks = 4, .job = {.one_writer = true, .memory = 1}}, &task, digest);
+    expect_digest((run_options){.ranks = 4, .user_block = 1024}, &task, digest);
+}
+
+static void collectives_do_not_grow_with_chunks(void **state) {
+    (void)state;
+    make_file("in.h5", &volume, 1);
+    wc_task few = task_for(&volume, 32, 32, 32);
+    wc_task many = task_for(&volume, 8, 8, 8);
+    run_report a = expect_digest((run_options){.ranks = 2}, &few, expected_digest(&few));
+    run_report b = expect_digest((run_options){.ranks = 2}, &many, expected_digest(&many));
+    assert_int_equal(b.result.chunks, 64 * a.result.chunks);
+    assert_int_equal(a.timing.rounds, b.timing.rounds);
+    /* Training may take a few more steps on one sample than on another. */
+    assert_true(b.timing.collectives <= a.timing.collectives + 24);
+}
+
+int main(int argc, char **argv) {
+    start_fixture(&argc, &argv);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(all_ranks_read_each_point_once),
+                                       cmocka_unit_test(any_ranks_threads_and_budget),
+                                       cmocka_unit_test(edges_and_corner_travel),
+                                       cmocka_unit_test(lossless_and_pointwise),
+                                       cmocka_unit_test(any_storage_of_the_input),
+                                       cmocka_unit_test(one_writer_and_a_user_block),
+                                       cmocka_unit_test(collectives_do_not_grow_with_chunks)};
+    return stop_fixture(cmocka_run_group_tests(tests, NULL, NULL));
+}
