@@ -19,24 +19,24 @@ typedef struct wc_backend {
     wc_status (*wait)(wc_context *context);
     size_t (*scratch_size)(const wc_context *context, const wc_grid *grid, size_t count);
 
-    wc_status (*scan)(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views, size_t count,
-                      wc_range *ranges);
+    wc_status (*scan)(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views,
+                      size_t count, wc_range *ranges);
     /* These two add to their totals, and are given only jobs of the fitted method. */
-    wc_status (*survey)(wc_context *context, wc_type type, const wc_survey *survey, const wc_job *jobs,
+    wc_status (*survey)(wc_context *context, wc_type type, const wc_survey *survey, const wc_chunk_job *jobs,
                         size_t count, wc_statistics *statistics);
-    wc_status (*tally)(wc_context *context, const wc_codebook *codebook, const wc_job *jobs, size_t count,
-                       wc_histogram *histogram);
-    wc_status (*encode)(wc_context *context, const wc_codebook *codebook, const wc_job *jobs, size_t count,
-                        uint8_t *out, size_t capacity, wc_encoded *results);
+    wc_status (*tally)(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+                       size_t count, wc_histogram *histogram);
+    wc_status (*encode)(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+                        size_t count, uint8_t *out, size_t capacity, wc_encoded *results);
     /* Fills in a failure for each chunk. The status is for what stops the whole batch. */
     wc_status (*decode)(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                         const wc_stored *chunks, size_t count, wc_failure *failures);
 } wc_backend;
 
-typedef void wc_task(void *argument, size_t index, int thread);
+typedef void wc_thread_task(void *argument, size_t index, int thread);
 
 /* Runs tasks 0 to count - 1, each on one of the threads. */
-typedef void wc_scheduler(int threads, size_t count, wc_task *task, void *argument);
+typedef void wc_scheduler(int threads, size_t count, wc_thread_task *task, void *argument);
 
 struct wc_context {
     const wc_backend *backend;
@@ -64,6 +64,8 @@ static inline fenv_t wc_enter_arithmetic(void) {
     return saved;
 }
 
-static inline void wc_leave_arithmetic(const fenv_t *saved) { fesetenv(saved); }
+static inline void wc_leave_arithmetic(const fenv_t *saved) {
+    fesetenv(saved);
+}
 
 #endif

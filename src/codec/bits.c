@@ -57,7 +57,9 @@ void wc_put_signed(wc_bit_writer *writer, int32_t value, int order) {
     wc_put_number(writer, wc_zigzag32(value), order);
 }
 
-int32_t wc_get_signed(wc_bit_reader *reader, int order) { return wc_unzigzag32(wc_get_number(reader, order)); }
+int32_t wc_get_signed(wc_bit_reader *reader, int order) {
+    return wc_unzigzag32(wc_get_number(reader, order));
+}
 
 size_t wc_finish_bits(wc_bit_writer *writer, size_t unit) {
     wc_put_bits(writer, 0, (int)(wc_round_up(writer->position, 8 * unit) - writer->position));

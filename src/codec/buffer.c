@@ -15,7 +15,9 @@ typedef struct preamble {
     uint64_t size[WC_MAX_RANK];
 } preamble;
 
-enum { BATCH_CHUNKS = 4096 };
+enum {
+    BATCH_CHUNKS = 4096
+};
 
 /* One call's field, and the buffers that it had to borrow. */
 typedef struct field {
@@ -27,8 +29,12 @@ typedef struct field {
     void *table;
 } field;
 
-static size_t preamble_size(int rank) { return offsetof(preamble, size) + (size_t)rank * sizeof(uint64_t); }
-static size_t index_size(const field *self) { return preamble_size(self->shape.rank) + (self->count + 1) * sizeof(uint64_t); }
+static size_t preamble_size(int rank) {
+    return offsetof(preamble, size) + (size_t)rank * sizeof(uint64_t);
+}
+static size_t index_size(const field *self) {
+    return preamble_size(self->shape.rank) + (self->count + 1) * sizeof(uint64_t);
+}
 
 static uint32_t preamble_checksum(preamble head) {
     head.checksum = 0;
@@ -59,7 +65,9 @@ static wc_view chunk_view(const field *self, const void *values, const wc_place 
     size_t row = self->grid.size[2], plane = row * self->grid.size[1];
     size_t first = place->origin[0] * plane + place->origin[1] * row + place->origin[2];
     return (wc_view){(char *)values + first * self->value_size,
-                     {place->extent[0], place->extent[1], place->extent[2]}, plane, row};
+                     {place->extent[0], place->extent[1], place->extent[2]},
+                     plane,
+                     row};
 }
 
 static size_t worst_size(const field *self) {
@@ -81,7 +89,9 @@ static wc_status fail_table(const field *self) {
 size_t wc_compress_bound(const wc_settings *settings, const wc_shape *shape) {
     field self;
     wc_settings accepted;
-    return wc_settings_fault(settings, &accepted) || lay_out(&self, shape, accepted.chunk) ? 0 : worst_size(&self);
+    return wc_settings_fault(settings, &accepted) || lay_out(&self, shape, accepted.chunk)
+               ? 0
+               : worst_size(&self);
 }
 
 static wc_status train(field *self, wc_settings *settings, wc_chunk *chunks, wc_codebook **codebook) {
@@ -113,8 +123,8 @@ static void write_index(const field *self, const wc_encoded *results, uint8_t *i
 }
 
 /* `values` and `out` are in work memory. */
-static wc_status encode_field(field *self, wc_settings *settings, const void *values, uint8_t *out, size_t capacity,
-                              size_t *size) {
+static wc_status encode_field(field *self, wc_settings *settings, const void *values, uint8_t *out,
+                              size_t capacity, size_t *size) {
     size_t head = index_size(self);
     wc_chunk *chunks = self->table = calloc(1, self->count * (sizeof(wc_chunk) + sizeof(wc_encoded)) + head);
     if (!chunks)
@@ -126,11 +136,13 @@ static wc_status encode_field(field *self, wc_settings *settings, const void *va
     }
     wc_codebook *codebook = NULL;
     wc_status status = train(self, settings, chunks, &codebook);
-    size_t batch = wc_context_on_gpu(self->context) ? BATCH_CHUNKS : 16 * (size_t)wc_context_threads(self->context);
+    size_t batch =
+        wc_context_on_gpu(self->context) ? BATCH_CHUNKS : 16 * (size_t)wc_context_threads(self->context);
     *size = head;
     for (size_t first = 0; !status && first < self->count; first += batch) {
         size_t count = WC_MIN(self->count - first, batch);
-        status = wc_encode(self->context, codebook, chunks + first, count, out + *size, capacity - *size, results + first);
+        status = wc_encode(self->context, codebook, chunks + first, count, out + *size, capacity - *size,
+                           results + first);
         *size += results[first + count - 1].offset + results[first + count - 1].size;
     }
     free(codebook);
@@ -152,8 +164,8 @@ static wc_status bring_in(wc_context *context, const void **memory, size_t size,
     return status;
 }
 
-wc_status wc_compress(wc_context *context, const wc_settings *settings, const wc_shape *shape, const void *values,
-                      void *compressed, size_t capacity, size_t *size) {
+wc_status wc_compress(wc_context *context, const wc_settings *settings, const wc_shape *shape,
+                      const void *values, void *compressed, size_t capacity, size_t *size) {
     if (!context)
         return WC_ERROR_ARGUMENT;
     field self = {.context = context};
@@ -162,9 +174,11 @@ wc_status wc_compress(wc_context *context, const wc_settings *settings, const wc
     if (status)
         return status;
     if ((status = lay_out(&self, shape, accepted.chunk)))
-        return wc_fail(context, status, "the shape is invalid, or its chunks would pass the limit of 2^30 points");
+        return wc_fail(context, status,
+                       "the shape is invalid, or its chunks would pass the limit of 2^30 points");
     if (!size || !compressed || (!values && self.bytes) || (uintptr_t)values % self.value_size)
-        return wc_fail(context, WC_ERROR_ARGUMENT, "a pointer is NULL, or the values are not aligned to their size");
+        return wc_fail(context, WC_ERROR_ARGUMENT,
+                       "a pointer is NULL, or the values are not aligned to their size");
     *size = 0;
     if (capacity < index_size(&self))
         return wc_fail_capacity(context, capacity);
@@ -175,7 +189,8 @@ wc_status wc_compress(wc_context *context, const wc_settings *settings, const wc
     if (!status && !wc_is_work_memory(context, compressed))
         status = wc_allocate(context, WC_MEMORY_WORK, capacity, &self.coded);
     if (!status)
-        status = encode_field(&self, &accepted, values, self.coded ? self.coded : compressed, capacity, &written);
+        status =
+            encode_field(&self, &accepted, values, self.coded ? self.coded : compressed, capacity, &written);
     if (!status && self.coded)
         status = wc_copy(context, compressed, self.coded, written);
     status = finish(&self, status);
@@ -189,7 +204,8 @@ static wc_status fetch(wc_context *context, void *to, const void *from, size_t s
 }
 
 static wc_status fail_damaged(const field *self, const char *cause) {
-    return wc_fail(self->context, WC_ERROR_DAMAGED, "the compressed buffer is damaged or truncated: %s", cause);
+    return wc_fail(self->context, WC_ERROR_DAMAGED, "the compressed buffer is damaged or truncated: %s",
+                   cause);
 }
 
 static wc_status read_preamble(field *self, const void *compressed, size_t size) {
@@ -202,9 +218,10 @@ static wc_status read_preamble(field *self, const void *compressed, size_t size)
     if (memcmp(head.signature, "WCBF", sizeof head.signature) != 0)
         return fail_damaged(self, "it lacks the wavecompress signature");
     if (head.version > WC_FORMAT_VERSION)
-        return wc_fail(self->context, WC_ERROR_VERSION, "the buffer claims format version %d: upgrade wavecompress",
-                       head.version);
-    if (head.rank > WC_MAX_RANK || size < preamble_size(head.rank) || head.checksum != preamble_checksum(head))
+        return wc_fail(self->context, WC_ERROR_VERSION,
+                       "the buffer claims format version %d: upgrade wavecompress", head.version);
+    if (head.rank > WC_MAX_RANK || size < preamble_size(head.rank) ||
+        head.checksum != preamble_checksum(head))
         return fail_damaged(self, "the checksum of its shape does not match");
     wc_shape shape = {.type = (wc_type)head.type, .rank = head.rank};
     memcpy(shape.size, head.size, head.rank * sizeof *head.size);
@@ -217,7 +234,8 @@ wc_status wc_compressed_shape(wc_context *context, const void *compressed, size_
     if (!context)
         return WC_ERROR_ARGUMENT;
     field self = {.context = context};
-    wc_status status = shape ? read_preamble(&self, compressed, size) : wc_fail(context, WC_ERROR_ARGUMENT, "shape is NULL");
+    wc_status status =
+        shape ? read_preamble(&self, compressed, size) : wc_fail(context, WC_ERROR_ARGUMENT, "shape is NULL");
     if (!status && shape)
         *shape = self.shape;
     return status;
@@ -244,7 +262,8 @@ static wc_status decode_field(field *self, const uint8_t *compressed, size_t siz
     return wc_decode(self->context, self->shape.type, self->grid.chunk, 0, chunks, self->count);
 }
 
-wc_status wc_decompress(wc_context *context, const void *compressed, size_t size, void *values, size_t capacity) {
+wc_status wc_decompress(wc_context *context, const void *compressed, size_t size, void *values,
+                        size_t capacity) {
     if (!context)
         return WC_ERROR_ARGUMENT;
     field self = {.context = context};
@@ -252,8 +271,8 @@ wc_status wc_decompress(wc_context *context, const void *compressed, size_t size
     if (status)
         return status;
     if (capacity < self.bytes)
-        return wc_fail(context, WC_ERROR_CAPACITY, "the values need %zu bytes, but the buffer has %zu", self.bytes,
-                       capacity);
+        return wc_fail(context, WC_ERROR_CAPACITY, "the values need %zu bytes, but the buffer has %zu",
+                       self.bytes, capacity);
     if ((!values && self.bytes) || (uintptr_t)values % self.value_size)
         return wc_fail(context, WC_ERROR_ARGUMENT, "the values are NULL, or not aligned to their size");
     status = bring_in(context, &compressed, size, &self.coded);

@@ -13,11 +13,12 @@ size_t wc_scratch_size(const wc_context *context, const wc_grid *grid, size_t co
     return context->backend->scratch_size(context, grid, count);
 }
 
-wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count, void *out,
-                    size_t capacity, wc_encoded *results) {
+wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count,
+                    void *out, size_t capacity, wc_encoded *results) {
     fenv_t saved = wc_enter_arithmetic();
-    wc_job *jobs = NULL;
-    wc_status status = wc_make_jobs(context, codebook->type, &codebook->settings, chunks, count, false, &jobs, &count);
+    wc_chunk_job *jobs = NULL;
+    wc_status status =
+        wc_make_jobs(context, codebook->type, &codebook->settings, chunks, count, false, &jobs, &count);
     if (!status && count)
         status = context->backend->encode(context, codebook, jobs, count, out, capacity, results);
     free(jobs);
@@ -33,8 +34,8 @@ static bool views_fit(const uint32_t shape[3], int coarsen, const wc_stored *chu
     return true;
 }
 
-wc_status wc_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen, wc_stored *chunks,
-                    size_t count) {
+wc_status wc_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
+                    wc_stored *chunks, size_t count) {
     if (!count)
         return WC_OK;
     wc_failure *failures = calloc(count, sizeof *failures);
@@ -58,8 +59,9 @@ wc_status wc_decode(wc_context *context, wc_type type, const uint32_t shape[3], 
     return first;
 }
 
-wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_type type, const uint32_t shape[3],
-                          const void *values, void *out, size_t capacity, size_t *size) {
+wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_type type,
+                          const uint32_t shape[3], const void *values, void *out, size_t capacity,
+                          size_t *size) {
     wc_settings accepted;
     wc_status status = wc_settings_accept(context, settings, &accepted);
     if (status)
@@ -70,8 +72,7 @@ wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_t
     if (status)
         return wc_fail(context, status, "a chunk needs a CPU context, a known type, and 1 to 2^30 points");
 
-    wc_chunk chunk = {.place = wc_grid_place(&grid, 0),
-                      .view = wc_dense_view((void *)values, shape)};
+    wc_chunk chunk = {.place = wc_grid_place(&grid, 0), .view = wc_dense_view((void *)values, shape)};
     wc_batch batch = {&chunk, 1};
     wc_sampler sampler = wc_batch_sampler(&batch);
     wc_codebook *codebook = NULL;
@@ -89,16 +90,18 @@ wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_t
     return status;
 }
 
-static void describe(wc_chunk_info *info, const wc_plan *plan, const wc_parts *parts, const wc_model_cache *cache) {
+static void describe(wc_chunk_info *info, const wc_plan *plan, const wc_parts *parts,
+                     const wc_model_cache *cache) {
     static const char *const methods[] = {"raw", "constant", "fitted"};
     static const char *const quantizers[] = {"uniform", "lattice", "bits"};
-    *info = (wc_chunk_info){.version = WC_FORMAT_VERSION,
-                            .type = plan->type,
-                            .method = methods[plan->method],
-                            .quantizer = plan->method == WC_FITTED ? quantizers[plan->quantizer.kind] : "none",
-                            .step = plan->quantizer.step,
-                            .streams = (int)plan->streams,
-                            .codebook_bytes = cache->size};
+    *info =
+        (wc_chunk_info){.version = WC_FORMAT_VERSION,
+                        .type = plan->type,
+                        .method = methods[plan->method],
+                        .quantizer = plan->method == WC_FITTED ? quantizers[plan->quantizer.kind] : "none",
+                        .step = plan->quantizer.step,
+                        .streams = (int)plan->streams,
+                        .codebook_bytes = cache->size};
     memcpy(info->shape, plan->shape, sizeof info->shape);
     memcpy(info->extent, plan->extent, sizeof info->extent);
     memcpy(info->halo, plan->halo, sizeof info->halo);

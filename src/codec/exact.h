@@ -33,7 +33,9 @@ typedef struct wc_mask {
     int value_size;
 } wc_mask;
 
-WC_INLINE uint32_t wc_mask_row_words(const uint32_t extent[3]) { return (extent[2] + 31) / 32; }
+WC_INLINE uint32_t wc_mask_row_words(const uint32_t extent[3]) {
+    return (extent[2] + 31) / 32;
+}
 
 WC_INLINE size_t wc_mask_words(const uint32_t extent[3]) {
     return (size_t)extent[0] * extent[1] * wc_mask_row_words(extent);
@@ -43,7 +45,9 @@ WC_INLINE size_t wc_mask_row(const uint32_t extent[3], uint32_t z, uint32_t y) {
     return ((size_t)z * extent[1] + y) * wc_mask_row_words(extent);
 }
 
-WC_INLINE bool wc_mask_bit(const uint32_t *row, uint32_t x) { return row[x / 32] >> x % 32 & 1; }
+WC_INLINE bool wc_mask_bit(const uint32_t *row, uint32_t x) {
+    return row[x / 32] >> x % 32 & 1;
+}
 
 WC_INLINE void wc_exact_shift(wc_exact_coder *coder) {
     bool inside = coder->position < coder->size;
@@ -88,7 +92,8 @@ typedef struct wc_mask_window {
     int guess_kind;
 } wc_mask_window;
 
-WC_INLINE uint64_t wc_mask_strip(const uint32_t *words, size_t at, size_t first, uint32_t column, uint32_t width) {
+WC_INLINE uint64_t wc_mask_strip(const uint32_t *words, size_t at, size_t first, uint32_t column,
+                                 uint32_t width) {
     uint64_t strip = (uint64_t)words[at] << 2;
     if (column > 0 && at > first)
         strip |= words[at - 1] >> 30;
@@ -114,7 +119,8 @@ WC_INLINE wc_mask_window wc_mask_around(const wc_mask *mask, size_t at, size_t f
 
     /* The plane behind is the better guess while it agrees with this one. */
     uint32_t above = (uint32_t)(window.above >> 2);
-    bool follows = has_behind && (!has_above || (known >= plane + width && words[at - plane - width] == above));
+    bool follows =
+        has_behind && (!has_above || (known >= plane + width && words[at - plane - width] == above));
     window.guess = follows ? (uint32_t)(window.behind >> 2) : above;
     bool flat = window.guess == 0 || window.guess == UINT32_MAX;
     window.guess_kind = follows | flat << 1 | (window.guess == above) << 2 |
@@ -170,9 +176,12 @@ WC_INLINE void wc_exact_values(wc_exact_coder *coder, const wc_mask *mask, const
             continue;
         size_t at = base + x;
         if (!uniform) {
-            int above = wc_exact_hint(coder, mask, window->above >> (x + 2) & 1, at - mask->values.row_stride);
-            int behind = wc_exact_hint(coder, mask, window->behind >> (x + 2) & 1, at - mask->values.plane_stride);
-            wc_exact_value(coder, 3 * above + behind, size, coder->decoding ? 0 : wc_load_bits(data, at, size));
+            int above =
+                wc_exact_hint(coder, mask, window->above >> (x + 2) & 1, at - mask->values.row_stride);
+            int behind =
+                wc_exact_hint(coder, mask, window->behind >> (x + 2) & 1, at - mask->values.plane_stride);
+            wc_exact_value(coder, 3 * above + behind, size,
+                           coder->decoding ? 0 : wc_load_bits(data, at, size));
         }
         if (coder->decoding)
             wc_store_bits(data, at, size, coder->last);
@@ -196,8 +205,8 @@ WC_INLINE void wc_exact_start(wc_exact_coder *coder, bool decoding, uint8_t *byt
 
 /* Codes words `first` to `end` of the mask, and returns the segment's length in bytes. A decoder that does
  * not arrive at `size` has met damage. */
-WC_INLINE size_t wc_exact_segment(const wc_mask *mask, size_t first, size_t end, bool decoding, uint8_t *bytes,
-                                  size_t size) {
+WC_INLINE size_t wc_exact_segment(const wc_mask *mask, size_t first, size_t end, bool decoding,
+                                  uint8_t *bytes, size_t size) {
     wc_exact_coder coder;
     wc_exact_start(&coder, decoding, bytes, size);
     const uint32_t *extent = mask->values.extent;
@@ -213,7 +222,8 @@ WC_INLINE size_t wc_exact_segment(const wc_mask *mask, size_t first, size_t end,
             mask->words[at] = word;
         if (word)
             wc_exact_values(&coder, mask, &window, word,
-                            z * mask->values.plane_stride + y * mask->values.row_stride + 32 * (size_t)column);
+                            z * mask->values.plane_stride + y * mask->values.row_stride +
+                                32 * (size_t)column);
         if (++column == width) {
             column = 0;
             y = y + 1 == extent[1] ? 0 : y + 1;

@@ -2,10 +2,14 @@
 
 #include "tables.h"
 
-enum { UNKNOWNS = WC_PAIRS - 1, LEAST_SAMPLES = 256, SAMPLES_PER_WEIGHT = 8 };
+enum {
+    UNKNOWNS = WC_PAIRS - 1,
+    LEAST_SAMPLES = 256,
+    SAMPLES_PER_WEIGHT = 8
+};
 
 /* The variance that quantising adds to a neighbour, in squared bounds. */
-#define NOISE T(11,0.2)
+#define NOISE 0.07
 
 /* The normal equations, factored so that every shorter stencil is solved too. */
 typedef struct equations {
@@ -15,7 +19,8 @@ typedef struct equations {
     double spread;               /* the mean of the diagonal */
 } equations;
 
-wc_survey wc_survey_plan(const wc_layout *layout, wc_schedule schedule, uint64_t chunks, uint32_t budget) {
+wc_survey wc_survey_plan(const wc_chunk_layout *layout, wc_schedule schedule, uint64_t chunks,
+                         uint32_t budget) {
     wc_survey survey = {.schedule = schedule};
     for (int index = 0; index < WC_FITTED_LEVELS && index + 1 < layout->levels; index++) {
         const wc_level *level = &layout->level[index];
@@ -33,7 +38,7 @@ static void factor(equations *system, const wc_moments *moments, int unknowns) {
     double ridge = NOISE / 2 * (double)moments->sum[WC_FEATURE_BOUND][WC_FEATURE_BOUND];
     double count = (double)moments->sum[WC_FEATURE_ONE][WC_FEATURE_ONE];
     /* The point's own rounding is a floor under what any filter can reach. */
-    system->energy[0] = (double)moments->sum[0][0] + T(12,4) * ridge + count;
+    system->energy[0] = (double)moments->sum[0][0] + 4 * ridge + count;
     system->spread = 0;
     for (system->rank = 0; system->rank < unknowns; system->rank++) {
         int row = system->rank;
@@ -61,7 +66,7 @@ static void factor(equations *system, const wc_moments *moments, int unknowns) {
 /* Each weight must save more bits in a chunk than it costs to store, and more than chance would. */
 static int worthwhile_weights(const equations *system, double points, double samples) {
     int best = 0;
-    double least = INFINITY, price = T(13,10) + 1.5 * WC_MAX(points / samples - 1, 0);
+    double least = INFINITY, price = 10 + 1.5 * WC_MAX(points / samples - 1, 0);
     for (int count = 0; count <= system->rank; count++) {
         double bits = points / 2 * wc_log2(system->energy[count]) + price * count;
         if (bits < least) {
@@ -74,7 +79,7 @@ static int worthwhile_weights(const equations *system, double points, double sam
 
 /* One more bit for each weight, while it saves a bit in a chunk. */
 static int weight_bits(const equations *system, int count, double points) {
-    double loss = points * T(14,0.045) * system->spread / system->energy[count];
+    double loss = points * 0.045 * system->spread / system->energy[count];
     int bits = (int)(wc_log2(WC_MAX(loss, 1)) / 2) + 1;
     return WC_MIN(WC_MAX(bits, WC_LEAST_WEIGHT_BITS), WC_MOST_WEIGHT_BITS);
 }
@@ -103,7 +108,7 @@ static wc_filter fit_filter(const wc_moments *moments, int pairs, double points)
     return filter;
 }
 
-void wc_fit_filters(wc_model *model, const wc_survey *survey, const wc_layout *layout,
+void wc_fit_filters(wc_model *model, const wc_survey *survey, const wc_chunk_layout *layout,
                     const wc_statistics *statistics) {
     memset(model, 0, sizeof *model);
     model->schedule = survey->schedule;

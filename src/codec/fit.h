@@ -12,7 +12,7 @@ enum {
     WC_FEATURES = WC_PAIRS + 2,
     WC_FEATURE_PITCH = 16,
     WC_FEATURE_SCALE = 1 << 20,
-    WC_SAMPLE_RUN = 4 /* neighbours along x, which share cache lines */
+    WC_SAMPLE_RUN = 8 /* neighbours along x, which share cache lines */
 };
 
 typedef struct wc_moments {
@@ -32,9 +32,10 @@ typedef struct wc_survey {
 } wc_survey;
 
 /* `layout` is that of a whole chunk. */
-wc_survey wc_survey_plan(const wc_layout *layout, wc_schedule schedule, uint64_t chunks, uint32_t budget);
+wc_survey wc_survey_plan(const wc_chunk_layout *layout, wc_schedule schedule, uint64_t chunks,
+                         uint32_t budget);
 
-void wc_fit_filters(wc_model *model, const wc_survey *survey, const wc_layout *layout,
+void wc_fit_filters(wc_model *model, const wc_survey *survey, const wc_chunk_layout *layout,
                     const wc_statistics *statistics);
 
 /* How badly the nearest pair along each axis predicts at the finest level; zero if unknown. */
@@ -60,12 +61,14 @@ WC_INLINE bool wc_sample_cell(const wc_level *level, int parity, uint32_t sample
 }
 
 /* Where a tap of a cell lies in the input. */
-WC_INLINE size_t wc_tap_offset(const wc_level *level, const wc_tap *tap, const uint32_t cell[3], size_t plane_stride,
-                               size_t row_stride) {
+WC_INLINE size_t wc_tap_offset(const wc_level *level, const wc_tap *tap, const uint32_t cell[3],
+                               size_t plane_stride, size_t row_stride) {
     size_t offset = 0;
     for (int axis = 0; axis < 3; axis++) {
         uint32_t at = wc_clamp_cell(cell[axis], tap->step[axis], wc_coset_size(level, tap->parity, axis));
-        offset += wc_coordinate(level, tap->parity, axis, at) * (axis == 0 ? plane_stride : axis == 1 ? row_stride : 1);
+        offset += wc_coordinate(level, tap->parity, axis, at) * (axis == 0   ? plane_stride
+                                                                 : axis == 1 ? row_stride
+                                                                             : 1);
     }
     return offset;
 }

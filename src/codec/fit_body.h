@@ -2,7 +2,8 @@
 
 /* `taps` holds the values of the stencil. If any of them is not coded, the features are all zero. */
 WC_INLINE void WC_NAME(wc_features)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind, WC_REAL target,
-                                   const WC_REAL taps[2 * WC_PAIRS], bool several, int32_t features[WC_FEATURES]) {
+                                    const WC_REAL taps[2 * WC_PAIRS], bool several,
+                                    int32_t features[WC_FEATURES]) {
     bool coded = WC_NAME(wc_is_coded)(rule, target, several);
     WC_UNROLL
     for (int tap = 0; tap < 2 * WC_PAIRS; tap++)
@@ -16,7 +17,7 @@ WC_INLINE void WC_NAME(wc_features)(const WC_NAME(wc_rule) * rule, wc_quantizer_
         rough += WC_MATH(fabs)(twice[pair]);
     }
     WC_REAL noise = kind == WC_BITS ? 2 * rule->bound * WC_MATH(fabs)(target) : rule->step;
-    WC_REAL scale = WC_FEATURE_SCALE / (rough + (WC_REAL)T(10,32) * noise);
+    WC_REAL scale = WC_FEATURE_SCALE / (rough + 24 * noise);
     coded &= (scale > 0) & (scale < (WC_REAL)INFINITY);
     WC_UNROLL
     for (int pair = 0; pair < WC_PAIRS; pair++)

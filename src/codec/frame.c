@@ -4,21 +4,32 @@
 #include "exact.h"
 #include "tables.h"
 
-const wc_failure wc_bad_checksum = {WC_ERROR_DAMAGED, "the chunk is damaged or truncated: its checksum does not match"};
-const wc_failure wc_bad_stream = {WC_ERROR_DAMAGED, "the chunk is damaged: a stream does not end where it should"};
+const wc_failure wc_bad_checksum = {WC_ERROR_DAMAGED,
+                                    "the chunk is damaged or truncated: its checksum does not match"};
+const wc_failure wc_bad_stream = {WC_ERROR_DAMAGED,
+                                  "the chunk is damaged: a stream does not end where it should"};
 const wc_failure wc_no_memory = {WC_ERROR_MEMORY, "out of memory for a chunk's work arrays"};
 
 static const wc_failure fine = {WC_OK, ""};
-static const wc_failure bad_header = {WC_ERROR_DAMAGED, "the chunk is damaged or truncated: its header is invalid"};
+static const wc_failure bad_header = {WC_ERROR_DAMAGED,
+                                      "the chunk is damaged or truncated: its header is invalid"};
 
-enum { FIRST_SIZE_CODE = 48 };
+enum {
+    FIRST_SIZE_CODE = 48
+};
 
-static bool is_padded(const wc_plan *plan) { return memcmp(plan->shape, plan->extent, sizeof plan->shape) != 0; }
+static bool is_padded(const wc_plan *plan) {
+    return memcmp(plan->shape, plan->extent, sizeof plan->shape) != 0;
+}
 
-static uint64_t raw_bytes(const wc_plan *plan) { return wc_points(plan->extent) * (uint64_t)wc_value_size(plan->type); }
+static uint64_t raw_bytes(const wc_plan *plan) {
+    return wc_points(plan->extent) * (uint64_t)wc_value_size(plan->type);
+}
 
 /* A level of one group has one code for all its bands. */
-static int coded_bands(const wc_level *level) { return level->groups == 1 ? 1 : level->bands; }
+static int coded_bands(const wc_level *level) {
+    return level->groups == 1 ? 1 : level->bands;
+}
 
 static void put_real(wc_bit_writer *writer, wc_type type, double value) {
     if (wc_is_double(type))
@@ -36,7 +47,6 @@ static void write_fitted(wc_bit_writer *writer, const wc_plan *plan, const uint6
     for (int axis = 0; axis < 3; axis++)
         wc_put_bits(writer, plan->halo[axis], 1);
     wc_put_bits(writer, plan->quantizer.kind, 2);
-    wc_put_bits(writer, (uint64_t)plan->quantizer.taper, 2);
     put_real(writer, plan->type, plan->quantizer.step);
     put_real(writer, plan->type, plan->quantizer.low);
     put_real(writer, plan->type, plan->quantizer.high);
@@ -58,7 +68,8 @@ static void write_fitted(wc_bit_writer *writer, const wc_plan *plan, const uint6
         wc_put_bits(writer, sizes[part], wc_bit_length(any));
 }
 
-static size_t write_header(const wc_plan *plan, const wc_codebook *codebook, const uint64_t *sizes, uint8_t *header) {
+static size_t write_header(const wc_plan *plan, const wc_codebook *codebook, const uint64_t *sizes,
+                           uint8_t *header) {
     size_t model_size = plan->method == WC_FITTED ? codebook->model_size : 0;
     int value_bits = 8 * wc_value_size(plan->type);
     memcpy(header + WC_PREFIX_BYTES, codebook->model_bytes, model_size);
@@ -84,7 +95,9 @@ static size_t write_header(const wc_plan *plan, const wc_codebook *codebook, con
     return size;
 }
 
-static size_t chunk_size(const wc_parts *parts) { return wc_round_up(parts->offset[parts->count], 2) + WC_CHECKSUM_BYTES; }
+static size_t chunk_size(const wc_parts *parts) {
+    return wc_round_up(parts->offset[parts->count], 2) + WC_CHECKSUM_BYTES;
+}
 
 static void place_plain(wc_parts *parts, const wc_plan *plan, size_t header_size) {
     parts->count = plan->method == WC_RAW;
@@ -116,16 +129,15 @@ wc_failure wc_frame_recognise(const uint8_t *header, size_t size) {
     if (header[0] != 'W' || header[1] != 'C' || header[2] == 0)
         return (wc_failure){WC_ERROR_DAMAGED, "the chunk is damaged: it lacks the wavecompress signature"};
     if (header[2] > WC_FORMAT_VERSION)
-        return (wc_failure){WC_ERROR_VERSION,
-                            "the chunk claims a later format version: upgrade wavecompress, unless it is damaged"};
+        return (wc_failure){
+            WC_ERROR_VERSION,
+            "the chunk claims a later format version: upgrade wavecompress, unless it is damaged"};
     return fine;
 }
 
 static bool valid_quantizer(const wc_quantizer *quantizer, wc_type type) {
     double low = quantizer->low, high = quantizer->high, step = quantizer->step;
     if (!isfinite(low) || !isfinite(high) || !isfinite(step) || low > high || quantizer->kind > WC_BITS)
-        return false;
-    if (quantizer->taper && (quantizer->kind != WC_UNIFORM || wc_is_integer(type)))
         return false;
     if (wc_is_integer(type)) {
         double count = (double)(UINT64_C(1) << 8 * wc_value_size(type));
@@ -200,7 +212,6 @@ static bool read_fitted(wc_bit_reader *reader, wc_plan *plan, wc_parts *parts, w
             return false;
     }
     plan->quantizer.kind = (wc_quantizer_kind)wc_get_bits(reader, 2);
-    plan->quantizer.taper = (int)wc_get_bits(reader, 2);
     plan->quantizer.step = get_real(reader, plan->type);
     plan->quantizer.low = get_real(reader, plan->type);
     plan->quantizer.high = get_real(reader, plan->type);
@@ -225,8 +236,8 @@ static wc_failure read_shape(wc_bit_reader *reader, wc_plan *plan) {
     return fine;
 }
 
-wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, const uint8_t *header, size_t size,
-                         wc_row_format rows) {
+wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, const uint8_t *header,
+                         size_t size, wc_row_format rows) {
     wc_failure failure = wc_frame_recognise(header, size);
     if (failure.status)
         return failure;
@@ -237,7 +248,8 @@ wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, 
     if (plan->method > WC_FITTED || plan->type > WC_UINT32 || header_size > WC_MIN(size, WC_HEADER_BYTES) ||
         header_size < WC_PREFIX_BYTES + model_size)
         return bad_header;
-    if (plan->method == WC_FITTED ? !read_model(cache, header + WC_PREFIX_BYTES, model_size) : model_size != 0)
+    if (plan->method == WC_FITTED ? !read_model(cache, header + WC_PREFIX_BYTES, model_size)
+                                  : model_size != 0)
         return bad_header;
 
     wc_bit_reader reader = {header, header_size, 8 * (WC_PREFIX_BYTES + model_size), false};
@@ -253,7 +265,8 @@ wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, 
         place_plain(parts, plan, header_size);
     else if (!read_fitted(&reader, plan, parts, cache->model.schedule, rows))
         return bad_header;
-    bool whole = !reader.failed && wc_round_up(reader.position, 16) == 8 * header_size && chunk_size(parts) == size;
+    bool whole =
+        !reader.failed && wc_round_up(reader.position, 16) == 8 * header_size && chunk_size(parts) == size;
     return whole ? fine : bad_header;
 }
 

@@ -44,12 +44,14 @@ size_t wc_frame_write(wc_plan *plan, const wc_codebook *codebook, const uint64_t
 wc_failure wc_frame_recognise(const uint8_t *header, size_t size);
 
 /* Reads and checks the header of a chunk of `size` bytes, but not the checksum. */
-wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, const uint8_t *header, size_t size,
-                         wc_row_format rows);
+wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, const uint8_t *header,
+                         size_t size, wc_row_format rows);
 
 /* Checks a chunk against what its reader expects. */
 wc_failure wc_frame_match(const wc_plan *plan, wc_type type, const uint32_t shape[3]);
 
-WC_INLINE size_t wc_header_size(const uint8_t *header) { return header[4] | (size_t)header[5] << 8; }
+WC_INLINE size_t wc_header_size(const uint8_t *header) {
+    return header[4] | (size_t)header[5] << 8;
+}
 
 #endif

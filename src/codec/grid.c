@@ -3,7 +3,13 @@
 #include "portable.h"
 
 /* Chunks of about 128^3 or 1024^2 points lose little at their borders, and still share out well. */
-enum { VOLUME_POINTS = 1 << 21, PLANE_POINTS = 1 << 20, LEAST_SAMPLE = 4, MOST_SAMPLE = 256, SAMPLE_SHARE = 16 };
+enum {
+    VOLUME_POINTS = 1 << 21,
+    PLANE_POINTS = 1 << 20,
+    LEAST_SAMPLE = 4,
+    MOST_SAMPLE = 256,
+    SAMPLE_SHARE = 16
+};
 
 static bool valid_shape(const wc_shape *shape) {
     if (!shape || shape->rank < 0 || shape->rank > WC_MAX_RANK || !wc_type_size(shape->type))
@@ -54,7 +60,8 @@ static uint64_t even_piece(uint64_t size, uint64_t edge) {
 static void choose_chunk(const wc_grid *grid, uint64_t chunk[3]) {
     const uint64_t *size = grid->size;
     uint64_t limit = size[0] > 1 && size[1] > 1 && size[2] > 1 ? VOLUME_POINTS : PLANE_POINTS, edge = 64;
-    while (edge < limit && WC_MIN(size[0], 2 * edge) * WC_MIN(size[1], 2 * edge) * WC_MIN(size[2], 2 * edge) <= limit)
+    while (edge < limit &&
+           WC_MIN(size[0], 2 * edge) * WC_MIN(size[1], 2 * edge) * WC_MIN(size[2], 2 * edge) <= limit)
         edge *= 2;
     for (int axis = 0; axis < 3; axis++)
         chunk[axis] = even_piece(WC_MAX(size[axis], 1), edge);
@@ -93,9 +100,13 @@ uint64_t wc_grid_chunk_count(const wc_grid *grid) {
     return grid->batch * grid->chunks[0] * grid->chunks[1] * grid->chunks[2];
 }
 
-uint64_t wc_grid_chunk_points(const wc_grid *grid) { return (uint64_t)grid->chunk[0] * grid->chunk[1] * grid->chunk[2]; }
+uint64_t wc_grid_chunk_points(const wc_grid *grid) {
+    return (uint64_t)grid->chunk[0] * grid->chunk[1] * grid->chunk[2];
+}
 
-uint64_t wc_grid_points(const wc_grid *grid) { return grid->batch * grid->size[0] * grid->size[1] * grid->size[2]; }
+uint64_t wc_grid_points(const wc_grid *grid) {
+    return grid->batch * grid->size[0] * grid->size[1] * grid->size[2];
+}
 
 uint64_t wc_grid_sample_count(const wc_grid *grid) {
     uint64_t count = wc_grid_chunk_count(grid);

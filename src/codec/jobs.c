@@ -38,7 +38,8 @@ static wc_status scan_chunks(wc_context *context, wc_type type, const wc_setting
     return status;
 }
 
-wc_status wc_scan(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks, size_t count) {
+wc_status wc_scan(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
+                  size_t count) {
     for (size_t index = 0; index < count; index++)
         chunks[index].scanned = false;
     fenv_t saved = wc_enter_arithmetic();
@@ -70,8 +71,9 @@ static wc_status set_aside_huge(wc_context *context, wc_type type, wc_settings *
 }
 
 static wc_status make_job(wc_context *context, wc_type type, wc_settings settings, const wc_chunk *chunk,
-                          wc_job *job) {
-    *job = (wc_job){.view = chunk_view(chunk), .method = WC_CONSTANT, .constant = chunk->range.any_bits};
+                          wc_chunk_job *job) {
+    *job =
+        (wc_chunk_job){.view = chunk_view(chunk), .method = WC_CONSTANT, .constant = chunk->range.any_bits};
     if (chunk->range.any_bits == chunk->range.all_bits)
         return WC_OK;
     job->method = WC_FITTED;
@@ -84,7 +86,7 @@ static wc_status make_job(wc_context *context, wc_type type, wc_settings setting
 }
 
 wc_status wc_make_jobs(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
-                       size_t count, bool training, wc_job **jobs, size_t *job_count) {
+                       size_t count, bool training, wc_chunk_job **jobs, size_t *job_count) {
     *job_count = 0;
     *jobs = malloc(WC_MAX(count, 1) * sizeof **jobs);
     if (!*jobs)
@@ -93,7 +95,7 @@ wc_status wc_make_jobs(wc_context *context, wc_type type, const wc_settings *set
     for (size_t index = 0; !status && index < count; index++) {
         if (training && !chunks[index].place.sampled)
             continue;
-        wc_job *job = &(*jobs)[*job_count];
+        wc_chunk_job *job = &(*jobs)[*job_count];
         status = make_job(context, type, *settings, &chunks[index], job);
         *job_count += !training || job->method == WC_FITTED;
     }

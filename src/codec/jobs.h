@@ -7,6 +7,6 @@
 /* Scans the chunks that need it. With `training`, keeps only sampled chunks that have something to fit.
  * Free the jobs with free(). */
 wc_status wc_make_jobs(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
-                       size_t count, bool training, wc_job **jobs, size_t *job_count);
+                       size_t count, bool training, wc_chunk_job **jobs, size_t *job_count);
 
 #endif

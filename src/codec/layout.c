@@ -40,7 +40,7 @@ static void divide_into_cells(wc_level *level, const bool halo[3]) {
     level->ragged |= count % WC_LANES != 0;
 }
 
-static void place_level(wc_layout *layout, wc_level *level, wc_row_format rows) {
+static void place_level(wc_chunk_layout *layout, wc_level *level, wc_row_format rows) {
     uint32_t margin = level->axes & WC_AXIS_X ? rows.margin : 0;
     uint32_t width = level->coarse[2] + 2 * margin;
     level->pitch = width > rows.unit ? (uint32_t)wc_round_up(width, rows.unit) : width;
@@ -52,8 +52,8 @@ static void place_level(wc_layout *layout, wc_level *level, wc_row_format rows) 
     layout->slots += wc_band_slots(level) * level->bands;
 }
 
-void wc_layout_init(wc_layout *layout, const uint32_t extent[3], const bool halo[3], wc_schedule schedule,
-                    wc_row_format rows) {
+void wc_layout_init(wc_chunk_layout *layout, const uint32_t extent[3], const bool halo[3],
+                    wc_schedule schedule, wc_row_format rows) {
     wc_level next = {.size = {extent[0], extent[1], extent[2]}};
     layout->levels = 0;
     layout->values = layout->slots = 0;
@@ -76,7 +76,7 @@ void wc_layout_init(wc_layout *layout, const uint32_t extent[3], const bool halo
     }
 }
 
-int wc_layout_level_for(const wc_layout *layout, int coarsen) {
+int wc_layout_level_for(const wc_chunk_layout *layout, int coarsen) {
     int index = 0;
     for (; index + 1 < layout->levels; index++) {
         const uint8_t *shift = layout->level[index + 1].shift;

@@ -42,24 +42,26 @@ typedef struct wc_level {
     size_t first_slot;  /* in the residuals */
 } wc_level;
 
-typedef struct wc_layout {
+typedef struct wc_chunk_layout {
     int levels;      /* with the root */
     uint32_t groups; /* numbered from the root to the finest level */
     size_t values, slots;
     wc_level level[WC_MAX_LEVELS];
-} wc_layout;
+} wc_chunk_layout;
 
-void wc_layout_init(wc_layout *layout, const uint32_t extent[3], const bool halo[3], wc_schedule schedule,
-                    wc_row_format rows);
+void wc_layout_init(wc_chunk_layout *layout, const uint32_t extent[3], const bool halo[3],
+                    wc_schedule schedule, wc_row_format rows);
 
 /* The axes that a level of this size halves. */
 int wc_next_axes(const uint32_t size[3], wc_schedule schedule, int level);
 
 /* The coarsest level whose grid has every 2^coarsen-th point along each axis. */
-int wc_layout_level_for(const wc_layout *layout, int coarsen);
+int wc_layout_level_for(const wc_chunk_layout *layout, int coarsen);
 
 /* 1 if `axes` has the axis, counted z, y, x. */
-WC_INLINE uint32_t wc_has_axis(int axes, int axis) { return (uint32_t)axes >> (2 - axis) & 1; }
+WC_INLINE uint32_t wc_has_axis(int axes, int axis) {
+    return (uint32_t)axes >> (2 - axis) & 1;
+}
 
 /* The axes along which a band's points are odd. */
 WC_INLINE int wc_band_parity(int axes, int band) {
@@ -82,7 +84,9 @@ WC_INLINE int wc_parity_coset(int axes, int parity) {
 }
 
 WC_INLINE uint32_t wc_coset_size(const wc_level *level, int parity, int axis) {
-    return !parity ? level->coarse[axis] : wc_has_axis(parity, axis) ? level->size[axis] / 2 : level->cells[axis];
+    return !parity                     ? level->coarse[axis]
+           : wc_has_axis(parity, axis) ? level->size[axis] / 2
+                                       : level->cells[axis];
 }
 
 /* The chunk coordinate of a cell's point. */
@@ -105,11 +109,14 @@ WC_INLINE size_t wc_grid_row(const wc_level *level, int coset, uint32_t z, uint3
 WC_INLINE size_t wc_grid_point(const wc_level *level, uint32_t z, uint32_t y, uint32_t x) {
     int axes = level->axes;
     int parity = (int)((z & 1) << 2 | (y & 1) << 1 | (x & 1));
-    return wc_grid_row(level, wc_parity_coset(axes, parity), z >> wc_has_axis(axes, 0), y >> wc_has_axis(axes, 1)) +
+    return wc_grid_row(level, wc_parity_coset(axes, parity), z >> wc_has_axis(axes, 0),
+                       y >> wc_has_axis(axes, 1)) +
            (x >> wc_has_axis(axes, 2));
 }
 
-WC_INLINE size_t wc_band_slots(const wc_level *level) { return (size_t)level->groups * WC_LANES; }
+WC_INLINE size_t wc_band_slots(const wc_level *level) {
+    return (size_t)level->groups * WC_LANES;
+}
 
 WC_INLINE size_t wc_slot_row(const wc_level *level, int band, uint32_t z, uint32_t y) {
     return level->first_slot + (size_t)band * wc_band_slots(level) +

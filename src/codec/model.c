@@ -2,15 +2,23 @@
 
 #include "bits.h"
 
-enum { ESCAPE_CLASS = WC_CLASSES - 1 };
+enum {
+    ESCAPE_CLASS = WC_CLASSES - 1
+};
 
-static int band_count(int axes) { return (1 << __builtin_popcount((unsigned)axes)) - 1; }
+static int band_count(int axes) {
+    return (1 << __builtin_popcount((unsigned)axes)) - 1;
+}
 
 /* Most weights are below a tenth. */
-static int weight_order(const wc_filter *filter) { return filter->bits - 4; }
+static int weight_order(const wc_filter *filter) {
+    return filter->bits - 4;
+}
 
 /* Shares fall with the class, and so do the steps between them. */
-static int share_order(int previous) { return WC_MAX(wc_bit_length((uint64_t)previous) - 2, 0); }
+static int share_order(int previous) {
+    return WC_MAX(wc_bit_length((uint64_t)previous) - 2, 0);
+}
 
 static void write_filter(wc_bit_writer *writer, const wc_filter *filter) {
     wc_put_bits(writer, (uint64_t)filter->pairs, 4);
@@ -90,7 +98,8 @@ void wc_model_weights(const wc_model *model, int level, int axes, int band, floa
     /* A band that is odd along k axes has k nearest pairs. */
     static const wc_filter means[3] = {{1, 8, {0}}, {2, 8, {0, 128}}, {3, 8, {0, 85, 85}}};
     bool fitted = level < model->levels && model->axes[level] == axes && model->filter[level][band].pairs;
-    const wc_filter *filter = fitted ? &model->filter[level][band] : &means[__builtin_popcount(band + 1U) - 1];
+    const wc_filter *filter =
+        fitted ? &model->filter[level][band] : &means[__builtin_popcount(band + 1U) - 1];
 
     float unit = 0.5F / (float)(1 << filter->bits);
     int32_t rest = 1 << filter->bits;

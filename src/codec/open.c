@@ -7,7 +7,7 @@
 #endif
 
 #ifdef _OPENMP
-static void run_in_parallel(int threads, size_t count, wc_task *task, void *argument) {
+static void run_in_parallel(int threads, size_t count, wc_thread_task *task, void *argument) {
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (size_t index = 0; index < count; index++)
         task(argument, index, omp_get_thread_num());
@@ -50,7 +50,8 @@ wc_status wc_context_create(const wc_options *options, wc_context **context) {
         return WC_ERROR_ARGUMENT;
     if (options)
         memcpy(&chosen, options, WC_MIN(options->struct_size, sizeof chosen));
-    if ((unsigned)chosen.device > WC_DEVICE_CUDA || (unsigned)chosen.simd > WC_SIMD_AVX512 || chosen.threads < 0)
+    if ((unsigned)chosen.device > WC_DEVICE_CUDA || (unsigned)chosen.simd > WC_SIMD_AVX512 ||
+        chosen.threads < 0)
         return WC_ERROR_ARGUMENT;
 
     wc_context *made = calloc(1, sizeof *made);

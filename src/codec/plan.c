@@ -1,18 +1,6 @@
 #include "plan.h"
 
-#include "exact.h"
-
-/* A stream's states cost about 100 bytes, so only a field that can fill a GPU gets short streams. */
-enum {
-    LARGE_STREAM_BYTES = 8 << 10,
-    SMALL_STREAM_BYTES = 64 << 10,
-    LARGE_STREAM_POINTS = 1 << 18,
-    LARGE_SEGMENT_WORDS = 1 << 12,
-    SMALL_SEGMENT_WORDS = 1 << 15,
-    SIZE_CODE_BIAS = (127 - 10) * 4 /* code zero is 2^-10 */
-};
-
-void wc_plan_start(wc_plan *plan, const wc_codebook *codebook, const wc_job *job, wc_row_format rows) {
+void wc_plan_start(wc_plan *plan, const wc_codebook *codebook, const wc_chunk_job *job, wc_row_format rows) {
     memset(plan, 0, offsetof(wc_plan, layout.level));
     plan->type = codebook->type;
     plan->method = job->method;
@@ -23,11 +11,6 @@ void wc_plan_start(wc_plan *plan, const wc_codebook *codebook, const wc_job *job
     memcpy(plan->extent, job->view.extent, sizeof plan->extent);
     if (job->method != WC_FITTED)
         return;
-    if (plan->quantizer.kind == WC_UNIFORM && !wc_is_integer(plan->type))
-        plan->quantizer.taper = codebook->taper;
-    double step = wc_level_step(&plan->quantizer, WC_MAX_LEVELS);
-    plan->quantizer.wide =
-        plan->quantizer.kind == WC_BITS || (plan->quantizer.high - plan->quantizer.low) / step > WC_NARROW_MAX - 4;
 
     int axes = wc_next_axes(plan->extent, codebook->model.schedule, 0);
     for (int axis = 0; axis < 3; axis++)
@@ -42,90 +25,6 @@ void wc_plan_largest(wc_plan *plan, const wc_grid *grid, wc_row_format rows) {
     memcpy(plan->extent, grid->chunk, sizeof plan->extent);
     wc_schedule by_planes = {WC_AXIS_X | WC_AXIS_Y, WC_MAX_LEVELS};
     wc_layout_init(&plan->layout, plan->extent, NULL, by_planes, rows);
-}
-
-static float size_of_code(int code) { return wc_bits_float((uint32_t)(code + SIZE_CODE_BIAS) << 21); }
-
-static uint16_t size_code(const wc_band_sums *sums) {
-    if (2 * sums->wide > sums->present)
-        return (uint16_t)(4 * (sums->wide_bits / sums->wide + 9));
-    float mean = (float)sums->size / (float)WC_MAX(sums->present, 1);
-    int code = (int)((wc_float_bits(mean) + (1U << 20)) >> 21) - SIZE_CODE_BIAS;
-    return (uint16_t)WC_MAX(code, 0);
-}
-
-void wc_plan_scales(wc_plan *plan) {
-    for (int index = 0; index < plan->layout.levels; index++) {
-        wc_scales *scales = &plan->scales[index];
-        const uint16_t *codes = plan->size_code[index];
-        int bands = plan->layout.level[index].bands;
-        *scales = (wc_scales){0};
-        for (int band = 0; band < bands; band++)
-            scales->typical += size_of_code(codes[band]);
-        float around = scales->typical * (WC_NEIGHBOUR_WEIGHT + WC_PRIOR_WEIGHT);
-        for (int band = 0; band < bands; band++) {
-            scales->band[band] = WC_CONTEXT_GAIN * size_of_code(codes[band]) / around;
-            around += size_of_code(codes[band]);
-        }
-    }
-}
-
-/* About log2(1 + 4 x size) bits a point. */
-static uint64_t expected_bytes(const wc_plan *plan) {
-    uint64_t total = 0;
-    for (int index = 0; index < plan->layout.levels; index++) {
-        const wc_level *level = &plan->layout.level[index];
-        for (int band = 0; band < level->bands; band++) {
-            float reach = 1 + 4 * size_of_code(plan->size_code[index][band]);
-            total += ((wc_float_bits(reach) - wc_float_bits(1)) >> 15) * wc_band_slots(level);
-        }
-    }
-    return total >> 11;
-}
-
-void wc_plan_finish(wc_plan *plan, const wc_codebook *codebook, const wc_measures *measures) {
-    for (int index = 0; index < plan->layout.levels; index++) {
-        const wc_level *level = &plan->layout.level[index];
-        wc_band_sums pooled = {0};
-        for (int band = 0; band < level->bands; band++) {
-            const wc_band_sums *sums = &measures->band[index][band];
-            plan->size_code[index][band] = size_code(sums);
-            pooled = (wc_band_sums){pooled.present + sums->present, pooled.size + sums->size,
-                                    pooled.wide + sums->wide, pooled.wide_bits + sums->wide_bits};
-        }
-        for (int band = 0; level->groups == 1 && band < level->bands; band++)
-            plan->size_code[index][band] = size_code(&pooled);
-    }
-    wc_plan_scales(plan);
-
-    uint64_t streams = expected_bytes(plan) / (codebook->large ? LARGE_STREAM_BYTES : SMALL_STREAM_BYTES);
-    if (codebook->large)
-        streams = WC_MAX(streams, wc_points(plan->extent) / LARGE_STREAM_POINTS);
-    plan->stream_groups = (uint32_t)wc_divide_up(plan->layout.groups, WC_MIN(WC_MAX(streams, 1), WC_MAX_STREAMS));
-    plan->streams = (uint32_t)wc_divide_up(plan->layout.groups, plan->stream_groups);
-
-    if (measures->exact) {
-        size_t words = wc_mask_words(plan->extent);
-        uint64_t segments = wc_divide_up(words, codebook->large ? LARGE_SEGMENT_WORDS : SMALL_SEGMENT_WORDS);
-        plan->segment_words = (uint32_t)wc_divide_up(words, WC_MIN(segments, WC_MAX_SEGMENTS));
-        plan->segments = (uint32_t)wc_divide_up(words, plan->segment_words);
-    }
-}
-
-size_t wc_stream_capacity(const wc_plan *plan, uint32_t stream) {
-    size_t slots = 0, longest = !plan->quantizer.wide ? 2 : wc_is_double(plan->type) ? 8 : 4;
-    for (int index = 0; index < plan->layout.levels; index++) {
-        const wc_level *level = &plan->layout.level[index];
-        wc_span span = wc_stream_span(level, plan->stream_groups, stream);
-        slots += (size_t)(span.end - span.first) * level->bands * WC_LANES;
-    }
-    /* A token and a length add under three bytes. Vector stores may reach a little before the start. */
-    return slots * (longest + 3) + 3 * (size_t)WC_STATE_BYTES;
-}
-
-size_t wc_segment_capacity(const wc_plan *plan) {
-    size_t points = (size_t)plan->segment_words * WC_MIN(plan->extent[2], 32);
-    return wc_round_up(points * (size_t)wc_value_size(plan->type) + 64, 2);
 }
 
 double wc_measured_error(const wc_plan *plan, const wc_measures *measures) {

@@ -6,7 +6,11 @@
 #include "model.h"
 #include "quantizer.h"
 
-typedef enum wc_method { WC_RAW = 0, WC_CONSTANT = 1, WC_FITTED = 2 } wc_method;
+typedef enum wc_method {
+    WC_RAW = 0,
+    WC_CONSTANT = 1,
+    WC_FITTED = 2
+} wc_method;
 
 enum {
     WC_MAX_STREAMS = 256,
@@ -21,7 +25,6 @@ struct wc_codebook {
     uint64_t padding;
     wc_settings settings;
     bool large; /* the field can fill a GPU, so its chunks get many short streams */
-    int taper;
     wc_model model;
     wc_tables tables;
     size_t model_size;
@@ -29,13 +32,13 @@ struct wc_codebook {
 };
 
 /* A chunk to encode, with what its scan decided. */
-typedef struct wc_job {
+typedef struct wc_chunk_job {
     wc_view view;
     bool halo[3];
     wc_method method;
     uint64_t constant;
     wc_quantizer quantizer;
-} wc_job;
+} wc_chunk_job;
 
 typedef struct wc_plan {
     wc_type type;
@@ -46,7 +49,7 @@ typedef struct wc_plan {
     wc_quantizer quantizer;
     uint32_t streams, stream_groups;
     uint32_t segments, segment_words; /* no segments if nothing is stored exactly */
-    wc_layout layout;
+    wc_chunk_layout layout;
     uint16_t size_code[WC_MAX_LEVELS][WC_MAX_BANDS]; /* each band's mean residual size, in quarter octaves */
     wc_scales scales[WC_MAX_LEVELS];
 } wc_plan;
@@ -74,9 +77,13 @@ typedef struct wc_measures {
 } wc_measures;
 
 /* Measures and histograms take one group in so many. The stride is odd, so as not to keep step with rows. */
-WC_INLINE uint32_t wc_group_stride(const wc_level *level) { return level->groups >= 4096 ? 7 : 1; }
+WC_INLINE uint32_t wc_group_stride(const wc_level *level) {
+    return level->groups >= 4096 ? 7 : 1;
+}
 
-WC_INLINE uint64_t wc_points(const uint32_t extent[3]) { return (uint64_t)extent[0] * extent[1] * extent[2]; }
+WC_INLINE uint64_t wc_points(const uint32_t extent[3]) {
+    return (uint64_t)extent[0] * extent[1] * extent[2];
+}
 
 WC_INLINE wc_view wc_dense_view(void *data, const uint32_t extent[3]) {
     wc_view view = {data, {extent[0], extent[1], extent[2]}, (size_t)extent[1] * extent[2], extent[2]};
@@ -90,7 +97,9 @@ WC_INLINE void wc_visible_extent(const wc_plan *plan, int coarsen, const wc_view
 }
 
 /* Whether a level may have absent residuals, which a decoder then marks before it reads the streams. */
-WC_INLINE bool wc_is_marked(const wc_plan *plan, const wc_level *level) { return level->ragged || plan->segments; }
+WC_INLINE bool wc_is_marked(const wc_plan *plan, const wc_level *level) {
+    return level->ragged || plan->segments;
+}
 
 /* The groups of a level that a stream holds, counted from the level's first. */
 typedef struct wc_span {
@@ -105,7 +114,7 @@ WC_INLINE wc_span wc_stream_span(const wc_level *level, uint32_t stream_groups, 
     return span;
 }
 
-void wc_plan_start(wc_plan *plan, const wc_codebook *codebook, const wc_job *job, wc_row_format rows);
+void wc_plan_start(wc_plan *plan, const wc_codebook *codebook, const wc_chunk_job *job, wc_row_format rows);
 
 /* A plan whose arrays are about as large as those of any chunk of the grid. */
 void wc_plan_largest(wc_plan *plan, const wc_grid *grid, wc_row_format rows);

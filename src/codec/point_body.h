@@ -1,7 +1,7 @@
 /* The arithmetic of one point: predicting, quantising and restoring. Every back end compiles this, and the
  * order and rounding of each operation are part of the format. Include real.h first. */
 
-/* A quantiser at one level, in the working type. */
+/* A quantiser in the working type. */
 typedef struct WC_NAME(wc_rule) {
     WC_REAL step, inverse, low, high, bound;
     WC_REAL zero, fill; /* values to store exactly, or NaN */
@@ -16,9 +16,9 @@ typedef struct WC_NAME(wc_outcome) {
     bool exact; /* the value must be stored exactly, and `decoded` only stands in for it */
 } WC_NAME(wc_outcome);
 
-WC_INLINE WC_NAME(wc_rule) WC_NAME(wc_make_rule)(const wc_quantizer *quantizer, wc_type type, int level) {
+WC_INLINE WC_NAME(wc_rule) WC_NAME(wc_make_rule)(const wc_quantizer *quantizer, wc_type type) {
     WC_NAME(wc_rule) rule;
-    rule.step = (WC_REAL)wc_level_step(quantizer, level);
+    rule.step = (WC_REAL)quantizer->step;
     rule.inverse = 1 / rule.step;
     rule.low = (WC_REAL)quantizer->low;
     rule.high = (WC_REAL)quantizer->high;
@@ -35,7 +35,8 @@ WC_INLINE WC_REAL WC_NAME(wc_load)(const void *values, size_t index, wc_type typ
     if (type == WC_NATIVE)
         return ((const WC_REAL *)values)[index];
 #if WC_DOUBLE
-    return type == WC_INT32 ? (double)((const int32_t *)values)[index] : (double)((const uint32_t *)values)[index];
+    return type == WC_INT32 ? (double)((const int32_t *)values)[index]
+                            : (double)((const uint32_t *)values)[index];
 #else
     return (float)(type == WC_INT8    ? ((const int8_t *)values)[index]
                    : type == WC_UINT8 ? ((const uint8_t *)values)[index]
@@ -50,7 +51,8 @@ WC_INLINE uint64_t WC_NAME(wc_stored_bits)(WC_REAL value, wc_type type) {
 }
 
 /* `sums` holds the sum of each pair. The centred form is exact on a constant, which lossless coding needs. */
-WC_INLINE WC_REAL WC_NAME(wc_blend)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS], bool centred) {
+WC_INLINE WC_REAL WC_NAME(wc_blend)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS],
+                                    bool centred) {
     WC_REAL total = 0;
     WC_UNROLL
     for (int pair = WC_PAIRS - 1; pair > 0; pair--)
@@ -98,8 +100,8 @@ WC_INLINE WC_REAL WC_NAME(wc_index_value)(const WC_NAME(wc_rule) * rule, WC_UNSI
 }
 
 /* The value, before clamping, of a residual from a settled prediction. */
-WC_INLINE WC_REAL WC_NAME(wc_dequantize)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind, WC_REAL settled,
-                                        WC_WHOLE residual) {
+WC_INLINE WC_REAL WC_NAME(wc_dequantize)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind,
+                                         WC_REAL settled, WC_WHOLE residual) {
     if (kind == WC_UNIFORM)
         return WC_MATH(fma)((WC_REAL)residual, rule->step, settled);
     if (kind == WC_LATTICE)
@@ -107,8 +109,8 @@ WC_INLINE WC_REAL WC_NAME(wc_dequantize)(const WC_NAME(wc_rule) * rule, wc_quant
     return WC_NAME(wc_index_value)(rule, WC_NAME(wc_bits_index)(rule, settled) + (WC_UNSIGNED)residual);
 }
 
-WC_INLINE WC_WHOLE WC_NAME(wc_residual)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind, WC_REAL settled,
-                                       WC_REAL value) {
+WC_INLINE WC_WHOLE WC_NAME(wc_residual)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind,
+                                        WC_REAL settled, WC_REAL value) {
     if (kind == WC_UNIFORM)
         return (WC_WHOLE)WC_MATH(rint)((value - settled) * rule->inverse);
     if (kind == WC_LATTICE) {
@@ -121,8 +123,8 @@ WC_INLINE WC_WHOLE WC_NAME(wc_residual)(const WC_NAME(wc_rule) * rule, wc_quanti
 }
 
 /* What the decoder makes of a residual. */
-WC_INLINE WC_REAL WC_NAME(wc_restore)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind, WC_REAL prediction,
-                                     WC_WHOLE residual, bool exact) {
+WC_INLINE WC_REAL WC_NAME(wc_restore)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind,
+                                      WC_REAL prediction, WC_WHOLE residual, bool exact) {
     WC_REAL settled = WC_NAME(wc_settle)(rule, prediction);
     WC_REAL decoded = WC_NAME(wc_clamp)(rule, WC_NAME(wc_dequantize)(rule, kind, settled, residual));
     return exact ? settled : decoded;
@@ -130,7 +132,7 @@ WC_INLINE WC_REAL WC_NAME(wc_restore)(const WC_NAME(wc_rule) * rule, wc_quantize
 
 /* Rounding is monotonic, so an error that is below the bound as computed is within it exactly. */
 WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind,
-                                                  WC_REAL prediction, WC_REAL value, bool several) {
+                                                   WC_REAL prediction, WC_REAL value, bool several) {
     WC_REAL settled = WC_NAME(wc_settle)(rule, prediction);
     bool coded = WC_NAME(wc_is_coded)(rule, value, several);
     value = coded ? value : settled;
@@ -139,18 +141,19 @@ WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize)(const WC_NAME(wc_rule) * rule
     outcome.residual = WC_NAME(wc_residual)(rule, kind, settled, value);
     WC_REAL decoded = WC_NAME(wc_dequantize)(rule, kind, settled, outcome.residual);
     WC_REAL error = WC_MATH(fabs)(decoded - value);
-    bool within = kind == WC_BITS ? error == 0 || error < rule->bound * WC_MATH(fabs)(value) : error < rule->bound;
+    bool within =
+        kind == WC_BITS ? error == 0 || error < rule->bound * WC_MATH(fabs)(value) : error < rule->bound;
     decoded = WC_NAME(wc_clamp)(rule, decoded);
     bool becomes_fill = WC_NAME(wc_is_fill)(rule, decoded, several);
     outcome.exact = !(coded & within & !becomes_fill);
     outcome.decoded = outcome.exact ? settled : decoded;
-    outcome.error = outcome.exact ? 0 : WC_MATH(fabs)(decoded - value);
+    outcome.error = WC_MATH(fabs)(outcome.decoded - (outcome.exact ? settled : value));
     return outcome;
 }
 
 /* A halo point only helps to predict, so it has no bound to meet and is never stored exactly. */
 WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize_halo)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind,
-                                                       WC_REAL prediction, WC_REAL value) {
+                                                        WC_REAL prediction, WC_REAL value) {
     WC_REAL settled = WC_NAME(wc_settle)(rule, prediction), span = rule->high - rule->low;
     bool useful = value >= rule->low - span / 4 && value <= rule->high + span / 4 && value != rule->zero;
     value = useful && !WC_NAME(wc_is_fill)(rule, value, true) ? WC_NAME(wc_clamp)(rule, value) : settled;

@@ -30,8 +30,12 @@
 #define WC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WC_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-WC_INLINE uint64_t wc_divide_up(uint64_t count, uint64_t unit) { return (count + unit - 1) / unit; }
-WC_INLINE uint64_t wc_round_up(uint64_t count, uint64_t unit) { return wc_divide_up(count, unit) * unit; }
+WC_INLINE uint64_t wc_divide_up(uint64_t count, uint64_t unit) {
+    return (count + unit - 1) / unit;
+}
+WC_INLINE uint64_t wc_round_up(uint64_t count, uint64_t unit) {
+    return wc_divide_up(count, unit) * unit;
+}
 
 WC_INLINE int wc_bit_length(uint64_t value) {
 #ifdef __CUDA_ARCH__
@@ -75,10 +79,14 @@ WC_INLINE double wc_bits_double(uint64_t bits) {
     return pun.value;
 }
 
-WC_INLINE bool wc_is_integer(wc_type type) { return type > WC_FLOAT64; }
+WC_INLINE bool wc_is_integer(wc_type type) {
+    return type > WC_FLOAT64;
+}
 
 /* Whether a type is computed on as double. The others fit a float exactly. */
-WC_INLINE bool wc_is_double(wc_type type) { return type == WC_FLOAT64 || type >= WC_INT32; }
+WC_INLINE bool wc_is_double(wc_type type) {
+    return type == WC_FLOAT64 || type >= WC_INT32;
+}
 
 WC_INLINE int wc_value_size(wc_type type) {
     return type == WC_FLOAT64 ? 8 : type == WC_FLOAT32 || type >= WC_INT32 ? 4 : type >= WC_INT16 ? 2 : 1;

@@ -1,8 +1,16 @@
 #include "quantizer.h"
 
-static double to_working(wc_type type, double value) { return wc_is_double(type) ? value : (float)value; }
-static double largest_working(wc_type type) { return wc_is_double(type) ? DBL_MAX : FLT_MAX; }
-static double working_epsilon(wc_type type) { return wc_is_double(type) ? DBL_EPSILON : FLT_EPSILON; }
+#include "symbols.h"
+
+static double to_working(wc_type type, double value) {
+    return wc_is_double(type) ? value : (float)value;
+}
+static double largest_working(wc_type type) {
+    return wc_is_double(type) ? DBL_MAX : FLT_MAX;
+}
+static double working_epsilon(wc_type type) {
+    return wc_is_double(type) ? DBL_EPSILON : FLT_EPSILON;
+}
 
 static double round_down(wc_type type, double value) {
     double rounded = to_working(type, value);
@@ -93,5 +101,7 @@ wc_quantizer wc_quantizer_choose(wc_type type, const wc_settings *settings, cons
         step_bits(&quantizer, type, settings);
     else
         step_floats(&quantizer, type, settings);
+    quantizer.wide =
+        quantizer.kind == WC_BITS || (quantizer.high - quantizer.low) / quantizer.step > WC_NARROW_MAX - 4;
     return quantizer;
 }

@@ -11,11 +11,8 @@ typedef enum wc_quantizer_kind {
     WC_BITS = 2     /* steps along the floats' bit patterns: lossless and pointwise */
 } wc_quantizer_kind;
 
-enum { WC_MAX_TAPER = 3 };
-
 typedef struct wc_quantizer {
     wc_quantizer_kind kind;
-    int taper; /* how fast a uniform step shrinks at coarser levels */
     double step;
     double low, high; /* predictions and decoded values are clamped to these */
 
@@ -42,10 +39,5 @@ double wc_precision_limit(wc_type type, const wc_settings *settings);
 /* `range` holds the values to quantise, out of `points`. */
 wc_quantizer wc_quantizer_choose(wc_type type, const wc_settings *settings, const wc_range *range,
                                  uint64_t points);
-
-/* Coarse points predict many others, so at low rates it pays to store them more precisely. */
-WC_INLINE double wc_level_step(const wc_quantizer *quantizer, int level) {
-    return quantizer->step * (1 - quantizer->taper * WC_MIN(level, 4) / 16.0);
-}
 
 #endif

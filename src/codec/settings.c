@@ -48,13 +48,16 @@ void wc_settings_resolve(wc_settings *settings, const wc_range *range) {
     fenv_t saved = wc_enter_arithmetic();
     double low, high;
     wc_range_limits(range, &low, &high);
-    double bound = isfinite(high - low) ? settings->bound * (high - low) : settings->bound * (high / 2 - low / 2) * 2;
+    double bound =
+        isfinite(high - low) ? settings->bound * (high - low) : settings->bound * (high / 2 - low / 2) * 2;
     settings->bound = WC_MIN(bound, DBL_MAX);
     settings->mode = bound > 0 ? WC_MODE_ABSOLUTE : WC_MODE_LOSSLESS;
     wc_leave_arithmetic(&saved);
 }
 
-wc_range wc_range_empty(void) { return (wc_range){.low = INFINITY, .high = -INFINITY, .all_bits = UINT64_MAX}; }
+wc_range wc_range_empty(void) {
+    return (wc_range){.low = INFINITY, .high = -INFINITY, .all_bits = UINT64_MAX};
+}
 
 void wc_range_merge(wc_range *into, const wc_range *other) {
     into->low = WC_MIN(into->low, other->low);

@@ -1,13 +1,11 @@
-#include "stencil.h"
-
-static const int8_t offsets[1 + 3 + 7][WC_PAIRS][3] = WC_STENCILS;
+#include "stencil_table.h"
 
 void wc_stencil_init(wc_stencil *stencil, int axes, int band) {
     int halved = __builtin_popcount((unsigned)axes);
     int row = (halved == 3 ? 4 : halved == 2 ? 1 : 0) + band;
     int parity = wc_band_parity(axes, band);
     for (int index = 0; index < 2 * WC_PAIRS; index++) {
-        const int8_t *offset = offsets[row][index / 2] + 3 - halved;
+        const int8_t *offset = wc_stencil_offsets[row][index / 2] + 3 - halved;
         wc_tap tap = {0};
         for (int axis = 0; axis < 3; axis++) {
             if (!wc_has_axis(axes, axis))

@@ -10,10 +10,6 @@ enum {
     WC_STENCIL_REACH = 3 /* in cells */
 };
 
-/* One offset of each pair, in grid steps along the halved axes, for the bands of one, two and three axes.
- * A band that is odd in x takes from the band before it only its own row, so that a GPU warp can do both. */
-#include "stencil_table.h"
-
 /* A neighbour, as a coset and a step in cells. */
 typedef struct wc_tap {
     int8_t step[3];

@@ -11,11 +11,8 @@ enum {
     WC_NARROW_MAX = 32766
 };
 
-#ifndef WC_FOLD_V
-#define WC_FOLD_V 18
-#endif
 enum {
-    WC_FOLD = WC_FOLD_V, /* from this context on, low bits are sent raw and two contexts take turns */
+    WC_FOLD = 18, /* from this context on, low bits are sent raw and two contexts take turns */
     WC_CONTEXTS = WC_FOLD + 2,
     WC_IDLE = WC_CONTEXTS, /* the context of an absent point, whose one token costs nothing */
     WC_TOKENS = 64,
@@ -36,9 +33,15 @@ enum {
 WC_INLINE uint32_t wc_entry(uint32_t token, uint32_t start, uint32_t frequency) {
     return token | start << 6 | frequency << 16;
 }
-WC_INLINE uint32_t wc_entry_token(uint32_t entry) { return entry & 63; }
-WC_INLINE uint32_t wc_entry_start(uint32_t entry) { return entry >> 6 & 1023; }
-WC_INLINE uint32_t wc_entry_frequency(uint32_t entry) { return entry >> 16; }
+WC_INLINE uint32_t wc_entry_token(uint32_t entry) {
+    return entry & 63;
+}
+WC_INLINE uint32_t wc_entry_start(uint32_t entry) {
+    return entry >> 6 & 1023;
+}
+WC_INLINE uint32_t wc_entry_frequency(uint32_t entry) {
+    return entry >> 16;
+}
 
 typedef struct wc_tables {
     int sharp; /* contexts below this one have the higher precision */
@@ -51,15 +54,9 @@ typedef struct wc_scales {
     float band[WC_MAX_BANDS];
 } wc_scales;
 
-#ifdef WC_TUNE
-extern float wc_tune[16];
-#define T(i, v) (wc_tune[i] ? wc_tune[i] : (v))
-#else
-#define T(i, v) (v)
-#endif
-#define WC_NEIGHBOUR_WEIGHT T(0, 2.0F)
-#define WC_PRIOR_WEIGHT T(1, 0.0625F)
-#define WC_CONTEXT_GAIN T(2, 16.0F)
+#define WC_NEIGHBOUR_WEIGHT 2.0F
+#define WC_PRIOR_WEIGHT 0.0625F
+#define WC_CONTEXT_GAIN 16.0F
 
 /* What a group may look back on: only cells of its own stream and level. */
 typedef struct wc_outlook {
@@ -83,14 +80,14 @@ WC_INLINE float wc_surroundings(const float *activity, const wc_level *level, co
     float near = typical;
     if (outlook->row) {
         const float *above = activity - level->row_lag;
-        near = fmaf(above[-1] + above[1], T(3,0.25F), above[0] * (1-2*T(3,0.25F)));
+        near = fmaf(above[-1] + above[1], 0.25F, above[0] * 0.5F);
     }
     float far = near;
     if (outlook->far) {
         const float *behind = activity - outlook->far_lag;
-        far = fmaf(behind[0], T(4,0.75F), behind[outlook->far_spread] * (1-T(4,0.75F)));
+        far = fmaf(behind[0], 0.75F, behind[outlook->far_spread] * 0.25F);
     }
-    float share = outlook->far_spread ? T(5,0.5F) : T(6,0.25F);
+    float share = outlook->far_spread ? 0.625F : 0.125F;
     return fmaf(fmaf(far, share, near * (1 - share)), WC_NEIGHBOUR_WEIGHT, typical * WC_PRIOR_WEIGHT);
 }
 
@@ -100,14 +97,24 @@ WC_INLINE float wc_expectation(float surroundings, float so_far, float scale) {
 }
 
 /* Half octaves, read off the float's exponent and first bit. */
-WC_INLINE int wc_grade(float expectation) { return (int)(wc_float_bits(expectation) >> 22) - 254; }
-WC_INLINE int wc_context_of(int grade) { return grade < WC_FOLD ? grade : WC_FOLD + (grade & 1); }
-WC_INLINE int wc_shift_of(int grade) { return WC_MIN(WC_MAX((grade - WC_FOLD + 2) >> 1, 0), 60); }
+WC_INLINE int wc_grade(float expectation) {
+    return (int)(wc_float_bits(expectation) >> 22) - 254;
+}
+WC_INLINE int wc_context_of(int grade) {
+    return grade < WC_FOLD ? grade : WC_FOLD + (grade & 1);
+}
+WC_INLINE int wc_shift_of(int grade) {
+    return WC_MIN(WC_MAX((grade - WC_FOLD + 2) >> 1, 0), 60);
+}
 
 /* An absent point passes its expectation on, so that activity carries across a mask. */
-WC_INLINE float wc_absent_size(float expectation) { return (expectation - 1.0F) * (T(7,0.875F) / WC_CONTEXT_GAIN); }
+WC_INLINE float wc_absent_size(float expectation) {
+    return (expectation - 1.0F) * (0.96875F / WC_CONTEXT_GAIN);
+}
 
-WC_INLINE float wc_narrow_size(int residual) { return fabsf((float)residual); }
+WC_INLINE float wc_narrow_size(int residual) {
+    return fabsf((float)residual);
+}
 
 /* Capped, so that one jump does not spoil the contexts around it. */
 WC_INLINE float wc_wide_size(int64_t residual, float expectation) {
@@ -132,19 +139,32 @@ WC_INLINE float wc_slot_size(int narrow, const void *wide, size_t slot, bool dou
     return narrow == WC_ABSENT ? wc_absent_size(expectation) : wc_narrow_size(narrow);
 }
 
-WC_INLINE bool wc_is_narrow(int64_t residual) { return residual >= -WC_NARROW_MAX && residual <= WC_NARROW_MAX; }
-
-/* 0, -1, 1, -2, 2 become 0, 1, 2, 3, 4. */
-WC_INLINE uint32_t wc_zigzag32(int32_t value) { return (uint32_t)value << 1 ^ (uint32_t)(value >> 31); }
-WC_INLINE uint64_t wc_zigzag64(int64_t value) { return (uint64_t)value << 1 ^ (uint64_t)(value >> 63); }
-WC_INLINE int32_t wc_unzigzag32(uint32_t code) { return (int32_t)(code >> 1 ^ (0 - (code & 1))); }
-WC_INLINE int64_t wc_unzigzag64(uint64_t code) { return (int64_t)(code >> 1 ^ (0 - (code & 1))); }
-
-WC_INLINE uint64_t wc_slot_code(int narrow, const void *wide, size_t slot, bool doubles) {
-    return narrow == WC_ABSENT ? 0 : wc_zigzag64(narrow == WC_WIDE ? wc_load_wide(wide, slot, doubles) : narrow);
+WC_INLINE bool wc_is_narrow(int64_t residual) {
+    return residual >= -WC_NARROW_MAX && residual <= WC_NARROW_MAX;
 }
 
-WC_INLINE unsigned wc_wide_bits(int64_t residual) { return (unsigned)wc_bit_length(wc_zigzag64(residual) >> 1); }
+/* 0, -1, 1, -2, 2 become 0, 1, 2, 3, 4. */
+WC_INLINE uint32_t wc_zigzag32(int32_t value) {
+    return (uint32_t)value << 1 ^ (uint32_t)(value >> 31);
+}
+WC_INLINE uint64_t wc_zigzag64(int64_t value) {
+    return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+}
+WC_INLINE int32_t wc_unzigzag32(uint32_t code) {
+    return (int32_t)(code >> 1 ^ (0 - (code & 1)));
+}
+WC_INLINE int64_t wc_unzigzag64(uint64_t code) {
+    return (int64_t)(code >> 1 ^ (0 - (code & 1)));
+}
+
+WC_INLINE uint64_t wc_slot_code(int narrow, const void *wide, size_t slot, bool doubles) {
+    return narrow == WC_ABSENT ? 0
+                               : wc_zigzag64(narrow == WC_WIDE ? wc_load_wide(wide, slot, doubles) : narrow);
+}
+
+WC_INLINE unsigned wc_wide_bits(int64_t residual) {
+    return (unsigned)wc_bit_length(wc_zigzag64(residual) >> 1);
+}
 
 /* A rank is a shifted zigzag code plus one. Small ranks are their own token; then four tokens an octave. */
 WC_INLINE int wc_token_of(int rank) {
@@ -152,13 +172,17 @@ WC_INLINE int wc_token_of(int rank) {
     return rank < WC_DIRECT_TOKENS ? rank : rank < WC_TOKEN_REACH ? coarse : WC_ESCAPE;
 }
 
-WC_INLINE int wc_token_bits(int token) { return token < WC_DIRECT_TOKENS ? 0 : (token >> 2) - 5; }
+WC_INLINE int wc_token_bits(int token) {
+    return token < WC_DIRECT_TOKENS ? 0 : (token >> 2) - 5;
+}
 
 WC_INLINE int wc_token_rank(int token) {
     return token < WC_DIRECT_TOKENS ? token : (4 + (token & 3)) << wc_token_bits(token);
 }
 
-WC_INLINE int wc_raw_count(int token, int shift) { return WC_MIN(wc_token_bits(token) + shift, 64); }
+WC_INLINE int wc_raw_count(int token, int shift) {
+    return WC_MIN(wc_token_bits(token) + shift, 64);
+}
 
 typedef struct wc_symbol {
     int token, raw_count;

@@ -1,9 +1,14 @@
 #include "tables.h"
 
-enum { PRIOR_COUNT = 128, PAIRED_CLASSES = WC_DIRECT_TOKENS / 2 };
+enum {
+    PRIOR_COUNT = 128,
+    PAIRED_CLASSES = WC_DIRECT_TOKENS / 2
+};
 
 static int class_of(int token) {
-    return token == WC_ESCAPE ? WC_CLASSES - 1 : token < WC_DIRECT_TOKENS ? token / 2 : token - PAIRED_CLASSES;
+    return token == WC_ESCAPE         ? WC_CLASSES - 1
+           : token < WC_DIRECT_TOKENS ? token / 2
+                                      : token - PAIRED_CLASSES;
 }
 
 double wc_log2(double value) {
@@ -28,7 +33,8 @@ static double prior_chance(int context, int token) {
     return prior_tail(context, first) - prior_tail(context, first + (1 << wc_token_bits(token)));
 }
 
-static void choose_context(uint8_t share[WC_CLASSES], const int64_t count[WC_TOKENS], int context, bool partial) {
+static void choose_context(uint8_t share[WC_CLASSES], const int64_t count[WC_TOKENS], int context,
+                           bool partial) {
     double seen[WC_CLASSES] = {0}, total = 0;
     for (int token = 0; token < WC_TOKENS; token++) {
         double amount = (double)count[token] + (partial ? PRIOR_COUNT * prior_chance(context, token) : 0);
@@ -37,7 +43,7 @@ static void choose_context(uint8_t share[WC_CLASSES], const int64_t count[WC_TOK
         total += amount;
     }
     /* Finer shares than the counts can support would only cost header bytes. */
-    double resolution = WC_MIN(sqrt(total) * T(8,0.7), T(9,160)) + 2;
+    double resolution = WC_MIN(sqrt(total) * 0.5, 80) + 2;
     for (int index = 0; index < WC_CLASSES; index++) {
         double root = total > 0 ? sqrt(seen[index] / total) * resolution : 0;
         bool needed = seen[index] >= 0.5 && seen[index] >= total / (1 << 14) && index != WC_CLASSES - 1;
@@ -47,7 +53,8 @@ static void choose_context(uint8_t share[WC_CLASSES], const int64_t count[WC_TOK
 
 void wc_choose_shares(wc_model *model, const wc_histogram *histogram, bool partial) {
     for (int context = 0; context < WC_CONTEXTS; context++)
-        choose_context(model->share[context], histogram->count[context], context, partial || histogram->thinned);
+        choose_context(model->share[context], histogram->count[context], context,
+                       partial || histogram->thinned);
 }
 
 /* Rare tokens get one slot, and the others share the rest by rounding their running total. Returns where the

@@ -4,9 +4,6 @@
 #include "jobs.h"
 
 #include <stdlib.h>
-#ifdef WC_TUNE
-#include <stdio.h>
-#endif
 
 enum {
     LARGE_FIELD_POINTS = 1 << 24,
@@ -31,7 +28,7 @@ typedef struct trainer {
 } trainer;
 
 /* Keeps the middle of a chunk. */
-static void crop(wc_job *job, size_t value_size) {
+static void crop(wc_chunk_job *job, size_t value_size) {
     uint32_t *extent = job->view.extent;
     size_t strides[3] = {job->view.plane_stride, job->view.row_stride, 1};
     memset(job->halo, 0, sizeof job->halo);
@@ -46,14 +43,16 @@ static wc_status visit(void *argument, wc_chunk *chunks, size_t count) {
     trainer *self = argument;
     const wc_codebook *codebook = self->codebook;
     const wc_backend *backend = self->context->backend;
-    wc_job *jobs = NULL;
-    wc_status status = wc_make_jobs(self->context, codebook->type, &codebook->settings, chunks, count, true, &jobs, &count);
+    wc_chunk_job *jobs = NULL;
+    wc_status status =
+        wc_make_jobs(self->context, codebook->type, &codebook->settings, chunks, count, true, &jobs, &count);
     for (size_t index = 0; self->cropping && index < count; index++)
         crop(&jobs[index], wc_type_size(codebook->type));
     if (!status && count && self->tallying)
         status = backend->tally(self->context, codebook, jobs, count, &self->histogram);
     else if (!status && count)
-        status = backend->survey(self->context, codebook->type, &self->survey, jobs, count, &self->statistics);
+        status =
+            backend->survey(self->context, codebook->type, &self->survey, jobs, count, &self->statistics);
     free(jobs);
     return status;
 }
@@ -66,7 +65,7 @@ static wc_status reduce(trainer *self, void *sums, size_t size) {
 }
 
 static wc_status fit(trainer *self, wc_schedule schedule) {
-    wc_layout layout;
+    wc_chunk_layout layout;
     wc_layout_init(&layout, self->codebook->shape, NULL, schedule, (wc_row_format){0, 1});
     self->survey = wc_survey_plan(&layout, schedule, self->chunks, self->budget);
     self->tallying = self->cropping = false;
@@ -91,7 +90,7 @@ static int lead_axes(const trainer *self) {
         least = roughness[axis] > 0 ? WC_MIN(least, roughness[axis]) : least;
         most = WC_MAX(most, roughness[axis]);
     }
-    if (!(most > T(15,2) * least))
+    if (!(most > 1.5 * least))
         return 0;
     int axes = 0;
     for (int axis = 0; axis < 3; axis++)
@@ -114,9 +113,6 @@ static wc_status choose_schedule(trainer *self) {
         if (!status)
             status = tally(self, self->hurried);
         double bits = wc_histogram_bits(&self->histogram);
-#ifdef WC_TUNE
-        if (getenv("V")) fprintf(stderr, "  axes %d depth %d: %.4f\n", axes, depths[index], bits / least);
-#endif
         if (bits >= least)
             break;
         least = bits;
@@ -128,9 +124,6 @@ static wc_status choose_schedule(trainer *self) {
 
 static wc_status train(trainer *self, bool partial) {
     wc_codebook *codebook = self->codebook;
-#ifdef WC_TUNE
-    codebook->taper = getenv("TAPER") ? atoi(getenv("TAPER")) : 0;
-#endif
     wc_status status = fit(self, (wc_schedule){0, 0});
     if (!status)
         status = choose_schedule(self);
@@ -144,16 +137,19 @@ static wc_status train(trainer *self, bool partial) {
     return WC_OK;
 }
 
-size_t wc_codebook_size(void) { return sizeof(wc_codebook); }
+size_t wc_codebook_size(void) {
+    return sizeof(wc_codebook);
+}
 
-wc_status wc_train_with(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
-                        const wc_sampler *sampler, bool quick, wc_codebook **codebook) {
+wc_status wc_train_with(wc_context *context, const wc_grid *grid, const wc_settings *settings,
+                        const void *padding, const wc_sampler *sampler, bool quick, wc_codebook **codebook) {
     *codebook = NULL;
     if (settings->mode == WC_MODE_RELATIVE)
         return wc_fail(context, WC_ERROR_ARGUMENT, "a relative bound must be resolved before training");
     trainer *self = malloc(sizeof *self);
     wc_codebook *made = calloc(1, sizeof *made);
-    wc_status status = self && made ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory for a codebook");
+    wc_status status =
+        self && made ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory for a codebook");
     if (sampler->sum) {
         int64_t nothing = 0;
         status = sampler->sum(sampler->user, status, &nothing, 1);
@@ -193,4 +189,6 @@ static wc_status visit_batch(void *user, wc_visitor *visitor, void *argument) {
     return visitor(argument, batch->chunks, batch->count);
 }
 
-wc_sampler wc_batch_sampler(wc_batch *batch) { return (wc_sampler){.user = batch, .each = visit_batch}; }
+wc_sampler wc_batch_sampler(wc_batch *batch) {
+    return (wc_sampler){.user = batch, .each = visit_batch};
+}

@@ -5,8 +5,8 @@
 #include "engine.h"
 
 /* wc_train(); `quick` takes a smaller sample, for a codebook that serves one chunk. */
-wc_status wc_train_with(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
-                        const wc_sampler *sampler, bool quick, wc_codebook **codebook);
+wc_status wc_train_with(wc_context *context, const wc_grid *grid, const wc_settings *settings,
+                        const void *padding, const wc_sampler *sampler, bool quick, wc_codebook **codebook);
 
 typedef struct wc_batch {
     wc_chunk *chunks;

@@ -30,7 +30,7 @@ struct batch {
     wc_range *ranges;
     const wc_survey *survey;
     const wc_codebook *codebook;
-    const wc_job *jobs;
+    const wc_chunk_job *jobs;
     uint8_t **coded;
     wc_encoded *results;
     const uint32_t *shape;
@@ -74,8 +74,8 @@ static bool scan_one(batch *work, wc_worker *worker, size_t index) {
     return true;
 }
 
-static wc_status scan(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views, size_t count,
-                      wc_range *ranges) {
+static wc_status scan(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views,
+                      size_t count, wc_range *ranges) {
     batch work = {.type = type, .sieve = sieve, .views = views, .ranges = ranges};
     return run(context, &work, scan_one, count);
 }
@@ -88,8 +88,8 @@ static bool survey_one(batch *work, wc_worker *worker, size_t index) {
     return true;
 }
 
-static wc_status survey(wc_context *context, wc_type type, const wc_survey *plan, const wc_job *jobs, size_t count,
-                        wc_statistics *statistics) {
+static wc_status survey(wc_context *context, wc_type type, const wc_survey *plan, const wc_chunk_job *jobs,
+                        size_t count, wc_statistics *statistics) {
     batch work = {.type = type, .survey = plan, .jobs = jobs};
     wc_status status = run(context, &work, survey_one, count);
     for (int thread = 0; thread < context->threads; thread++) {
@@ -107,8 +107,8 @@ static bool tally_one(batch *work, wc_worker *worker, size_t index) {
     return true;
 }
 
-static wc_status tally(wc_context *context, const wc_codebook *codebook, const wc_job *jobs, size_t count,
-                       wc_histogram *histogram) {
+static wc_status tally(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+                       size_t count, wc_histogram *histogram) {
     batch work = {.codebook = codebook, .jobs = jobs};
     wc_status status = run(context, &work, tally_one, count);
     for (int thread = 0; thread < context->threads; thread++)
@@ -118,16 +118,17 @@ static wc_status tally(wc_context *context, const wc_codebook *codebook, const w
 }
 
 static bool encode_one(batch *work, wc_worker *worker, size_t index) {
-    const wc_job *job = &work->jobs[index];
+    const wc_chunk_job *job = &work->jobs[index];
     bool analysed = work->state->reuse_tally && job->method == WC_FITTED;
     if (analysed || wc_worker_analyse(worker, work->codebook, job))
         work->coded[index] = wc_worker_encode(worker, work->codebook, job, &work->results[index]);
     return work->coded[index];
 }
 
-static wc_status encode(wc_context *context, const wc_codebook *codebook, const wc_job *jobs, size_t count,
-                        uint8_t *out, size_t capacity, wc_encoded *results) {
-    batch work = {.codebook = codebook, .jobs = jobs, .coded = calloc(count, sizeof(uint8_t *)), .results = results};
+static wc_status encode(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+                        size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
+    batch work = {
+        .codebook = codebook, .jobs = jobs, .coded = calloc(count, sizeof(uint8_t *)), .results = results};
     if (!work.coded)
         return wc_fail(context, WC_ERROR_MEMORY, "out of memory for a batch of %zu chunks", count);
     wc_status status = run(context, &work, encode_one, count);
@@ -146,10 +147,13 @@ static wc_status encode(wc_context *context, const wc_codebook *codebook, const 
     return status;
 }
 
-void wc_cpu_reuse_tally(wc_context *context) { ((cpu_state *)context->state)->reuse_tally = true; }
+void wc_cpu_reuse_tally(wc_context *context) {
+    ((cpu_state *)context->state)->reuse_tally = true;
+}
 
 static bool decode_one(batch *work, wc_worker *worker, size_t index) {
-    work->failures[index] = wc_worker_decode(worker, work->type, work->shape, work->coarsen, &work->stored[index]);
+    work->failures[index] =
+        wc_worker_decode(worker, work->type, work->shape, work->coarsen, &work->stored[index]);
     return work->failures[index].status != WC_ERROR_MEMORY;
 }
 
@@ -165,7 +169,7 @@ static size_t scratch_size(const wc_context *context, const wc_grid *grid, size_
     size_t chunk = wc_chunk_bound(grid->type, wc_grid_chunk_points(grid));
     size_t fixed = sizeof(wc_worker) + sizeof(wc_statistics) + sizeof(wc_slot_table);
     size_t each = fixed + WC_MAX(wc_worker_bytes(&plan, true) + chunk, wc_worker_bytes(&plan, false));
-    return WC_MIN((size_t)context->threads, count) * each + count * (chunk + sizeof(wc_job));
+    return WC_MIN((size_t)context->threads, count) * each + count * (chunk + sizeof(wc_chunk_job));
 }
 
 static void destroy(wc_context *context) {
@@ -213,9 +217,9 @@ static wc_status wait_for_nothing(wc_context *context) {
     return WC_OK;
 }
 
-static const wc_backend cpu_backend = {destroy, allocate,         release,      memory_free, is_work_memory, copy_view,
-                                       copy,    wait_for_nothing, scratch_size, scan,        survey,         tally,
-                                       encode,  decode};
+static const wc_backend cpu_backend = {destroy,   allocate, release,          memory_free,  is_work_memory,
+                                       copy_view, copy,     wait_for_nothing, scratch_size, scan,
+                                       survey,    tally,    encode,           decode};
 
 static const wc_kernels *choose_kernels(wc_simd widest) {
     const char *named = widest == WC_SIMD_AUTO ? getenv("WAVECOMPRESS_SIMD") : NULL;

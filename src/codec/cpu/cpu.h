@@ -4,8 +4,8 @@
 
 #include "codec/context.h"
 
-/* Promises that the next wc_encode() is of the one chunk that was just trained on, so that its residuals serve
- * again. */
+/* Promises that the next wc_encode() is of the one chunk that was just trained on, so that its residuals
+ * serve again. */
 void wc_cpu_reuse_tally(wc_context *context);
 
 #endif

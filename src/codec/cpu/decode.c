@@ -15,7 +15,8 @@ static bool refresh_slots(wc_worker *worker) {
     worker->slots->sharp = tables->sharp;
     for (int context = 0; context <= WC_CONTEXTS; context++)
         for (int token = 0; token < WC_TOKENS; token++) {
-            uint32_t entry = tables->entry[context][token], *slots = worker->slots->entry + context * WC_SLOTS;
+            uint32_t entry = tables->entry[context][token],
+                     *slots = worker->slots->entry + context * WC_SLOTS;
             uint32_t end = WC_MIN(wc_entry_start(entry) + wc_entry_frequency(entry), WC_SLOTS);
             for (uint32_t slot = wc_entry_start(entry); slot < end; slot++)
                 slots[slot] = entry;
@@ -42,7 +43,8 @@ static bool decode_residuals(wc_worker *worker, const uint8_t *bytes, int finest
     for (int index = finest; index < plan->layout.levels; index++) {
         const wc_level *level = &plan->layout.level[index];
         if (wc_is_marked(plan, level))
-            memset(worker->work.residuals + level->first_slot, 0, wc_band_slots(level) * level->bands * sizeof(int16_t));
+            memset(worker->work.residuals + level->first_slot, 0,
+                   wc_band_slots(level) * level->bands * sizeof(int16_t));
         wc_mark_ragged(level, worker->work.residuals);
     }
     if (plan->segments)
@@ -65,8 +67,10 @@ static void copy_stored(const wc_plan *plan, const uint8_t *values, const uint32
         for (uint32_t y = 0; y < size[1]; y++) {
             size_t row = ((size_t)(z << coarsen) * plan->extent[1] + (y << coarsen)) * plan->extent[2];
             const uint8_t *from = values + row * value_size;
-            uint8_t *to = (uint8_t *)view->data + (z * view->plane_stride + y * view->row_stride) * value_size;
-            const uint32_t *words = mask ? mask + wc_mask_row(plan->extent, z << coarsen, y << coarsen) : NULL;
+            uint8_t *to =
+                (uint8_t *)view->data + (z * view->plane_stride + y * view->row_stride) * value_size;
+            const uint32_t *words =
+                mask ? mask + wc_mask_row(plan->extent, z << coarsen, y << coarsen) : NULL;
             for (uint32_t x = 0, run = 1; x < size[2]; x += run) {
                 uint32_t word = words ? words[(x << coarsen) / 32] : UINT32_MAX;
                 run = !coarsen && (word == 0 || word == UINT32_MAX) ? WC_MIN(size[2] - x, 32) : 1;

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_job *job) {
+bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job) {
     wc_plan *plan = &worker->plan;
     const wc_kernels *kernels = worker->kernels;
     wc_plan_start(plan, codebook, job, WC_CPU_ROWS);
@@ -33,8 +33,8 @@ static void keep_part(wc_worker *worker, size_t *used, const uint8_t *part, size
     *used += size;
 }
 
-static bool code_parts(wc_worker *worker, const wc_codebook *codebook, const wc_job *job, uint64_t *sizes,
-                       uint64_t *exact) {
+static bool code_parts(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job,
+                       uint64_t *sizes, uint64_t *exact) {
     const wc_plan *plan = &worker->plan;
     size_t used = 0, room = wc_segment_capacity(plan), words = wc_mask_words(plan->extent);
     for (uint32_t stream = 0; stream < plan->streams; stream++)
@@ -47,8 +47,8 @@ static bool code_parts(wc_worker *worker, const wc_codebook *codebook, const wc_
     for (uint32_t stream = 0; stream < plan->streams; stream++) {
         sizes[stream] = 0;
         if (worker->nonzero[stream])
-            sizes[stream] =
-                worker->kernels->encode(plan, &worker->work, stream, worker->grades, &codebook->tables, scratch + room);
+            sizes[stream] = worker->kernels->encode(plan, &worker->work, stream, worker->grades,
+                                                    &codebook->tables, scratch + room);
         keep_part(worker, &used, scratch + room - sizes[stream], sizes[stream]);
     }
     if (!plan->segments)
@@ -60,14 +60,16 @@ static bool code_parts(wc_worker *worker, const wc_codebook *codebook, const wc_
         *exact += mask.words[word] ? (uint64_t)__builtin_popcount(mask.words[word]) : 0;
     for (uint32_t segment = 0; segment < plan->segments; segment++) {
         size_t first = (size_t)segment * plan->segment_words;
-        size_t size = wc_exact_segment(&mask, first, WC_MIN(first + plan->segment_words, words), false, scratch, room);
+        size_t size =
+            wc_exact_segment(&mask, first, WC_MIN(first + plan->segment_words, words), false, scratch, room);
         sizes[plan->streams + segment] = size;
         keep_part(worker, &used, scratch, WC_MIN(size, room));
     }
     return true;
 }
 
-uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const wc_job *job, wc_encoded *result) {
+uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job,
+                          wc_encoded *result) {
     wc_plan *plan = &worker->plan;
     const wc_parts *parts = &worker->parts;
     uint64_t sizes[WC_MAX_PARTS], exact = 0;
@@ -81,7 +83,8 @@ uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const 
     chunk[size - WC_CHECKSUM_BYTES - 1] = 0;
     memcpy(chunk, worker->header, parts->offset[0]);
     if (plan->method == WC_FITTED)
-        memcpy(chunk + parts->offset[0], worker->coded.memory, parts->offset[parts->count] - parts->offset[0]);
+        memcpy(chunk + parts->offset[0], worker->coded.memory,
+               parts->offset[parts->count] - parts->offset[0]);
     if (plan->method == WC_RAW) {
         wc_view dense = wc_dense_view(chunk + parts->offset[0], plan->extent);
         wc_copy_rows(&dense, &job->view, wc_type_size(plan->type));

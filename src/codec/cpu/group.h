@@ -54,11 +54,13 @@ WC_INLINE void add_narrow_sizes(group *cells, const int16_t *restrict residuals)
 
 static void add_any_sizes(group *cells, const wc_work *work, size_t slot, bool doubles) {
     for (int lane = 0; lane < WC_LANES; lane++)
-        cells->so_far[lane] +=
-            wc_slot_size(work->residuals[slot + lane], work->wide, slot + lane, doubles, cells->expectation[lane]);
+        cells->so_far[lane] += wc_slot_size(work->residuals[slot + lane], work->wide, slot + lane, doubles,
+                                            cells->expectation[lane]);
 }
 
-WC_INLINE void close_group(const group *cells) { memcpy(cells->activity, cells->so_far, sizeof cells->so_far); }
+WC_INLINE void close_group(const group *cells) {
+    memcpy(cells->activity, cells->so_far, sizeof cells->so_far);
+}
 
 WC_INLINE size_t first_slot(const wc_level *level, int band, uint32_t number) {
     return level->first_slot + (size_t)band * wc_band_slots(level) + (size_t)number * WC_LANES;

@@ -13,7 +13,9 @@
 #include "stream_decode.h"
 #include "stream_encode.h"
 
-enum { SPAN = 512 }; /* cells of a row that are worked on at a time */
+enum {
+    SPAN = 512
+}; /* cells of a row that are worked on at a time */
 
 #define WC_DOUBLE 0
 #include "real_kernels.h"

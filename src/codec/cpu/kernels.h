@@ -12,7 +12,7 @@
 
 typedef struct wc_real_kernels {
     wc_range (*scan)(wc_type type, const wc_sieve *sieve, const wc_view *view);
-    void (*survey)(wc_type type, const wc_survey *survey, const wc_job *job, wc_statistics *statistics);
+    void (*survey)(wc_type type, const wc_survey *survey, const wc_chunk_job *job, wc_statistics *statistics);
     /* Fills the residuals, and the measures' error and exact flag. */
     void (*forward)(const wc_plan *plan, const wc_model *model, const wc_view *input, const wc_work *work,
                     wc_measures *measures);
@@ -33,10 +33,10 @@ typedef struct wc_kernels {
     wc_real_kernels real[2]; /* float, double */
     void (*measure)(const wc_plan *plan, const wc_work *work, wc_measures *measures);
     /* Finds the grade of each slot of a stream, and returns whether any residual is not zero. */
-    bool (*grade)(const wc_plan *plan, const wc_work *work, uint32_t stream, uint8_t *grades);
-    void (*tally)(const wc_plan *plan, const wc_work *work, const uint8_t *grades, wc_histogram *histogram);
+    bool (*grade)(const wc_plan *plan, const wc_work *work, uint32_t stream, int16_t *grades);
+    void (*tally)(const wc_plan *plan, const wc_work *work, const int16_t *grades, wc_histogram *histogram);
     /* Writes backwards from `end`, and returns the size. */
-    size_t (*encode)(const wc_plan *plan, const wc_work *work, uint32_t stream, const uint8_t *grades,
+    size_t (*encode)(const wc_plan *plan, const wc_work *work, uint32_t stream, const int16_t *grades,
                      const wc_tables *tables, uint8_t *end);
     /* Decodes as far as level `finest`. Returns false for damage, and sets `wide` if a residual is. */
     bool (*decode)(const wc_plan *plan, const wc_work *work, uint32_t stream, const wc_slot_table *table,

@@ -16,7 +16,8 @@
 #define WC_VECTORIZE _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
 
-#define FOR_LANES(lane) WC_VECTORIZE for (int lane = 0; lane < WC_LANES; lane++) // NOLINT(bugprone-macro-parentheses)
+#define FOR_LANES(lane)                                                                                      \
+    WC_VECTORIZE for (int lane = 0; lane < WC_LANES; lane++) // NOLINT(bugprone-macro-parentheses)
 
 typedef struct lane_reader {
     _Alignas(64) uint32_t state[WC_LANES];
@@ -29,10 +30,14 @@ typedef struct lane_writer {
     uint8_t *front; /* words are written in front of those so far */
 } lane_writer;
 
-WC_INLINE int precision_of(int context, int sharp) { return context < sharp ? WC_SHARP_PRECISION : WC_PRECISION; }
+WC_INLINE int precision_of(int context, int sharp) {
+    return context < sharp ? WC_SHARP_PRECISION : WC_PRECISION;
+}
 
 /* Vector code may read a word for every lane, whether it needs one or not. */
-WC_INLINE bool near_end(const lane_reader *reader) { return reader->position + 2 * WC_LANES > reader->size; }
+WC_INLINE bool near_end(const lane_reader *reader) {
+    return reader->position + 2 * WC_LANES > reader->size;
+}
 
 static void refill_each(lane_reader *reader) {
     for (int lane = 0; lane < WC_LANES; lane++) {

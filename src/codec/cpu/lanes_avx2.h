@@ -3,7 +3,9 @@
 
 #include <immintrin.h>
 
-enum { WIDTH = 8 };
+enum {
+    WIDTH = 8
+};
 
 WC_INLINE __m256i load(const void *lanes, int first) {
     return _mm256_loadu_si256((const void *)((const int32_t *)lanes + first));
@@ -11,15 +13,24 @@ WC_INLINE __m256i load(const void *lanes, int first) {
 WC_INLINE void store(void *lanes, int first, __m256i value) {
     _mm256_storeu_si256((void *)((int32_t *)lanes + first), value);
 }
-WC_INLINE __m256i all(int value) { return _mm256_set1_epi32(value); }
-WC_INLINE __m256i is_zero(__m256i value) { return _mm256_cmpeq_epi32(value, _mm256_setzero_si256()); }
-WC_INLINE unsigned lane_bits(__m256i mask) { return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(mask)); }
+WC_INLINE __m256i all(int value) {
+    return _mm256_set1_epi32(value);
+}
+WC_INLINE __m256i is_zero(__m256i value) {
+    return _mm256_cmpeq_epi32(value, _mm256_setzero_si256());
+}
+WC_INLINE unsigned lane_bits(__m256i mask) {
+    return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(mask));
+}
 WC_INLINE __m256i low_bits(__m256i value, __m256i count) {
     return _mm256_andnot_si256(_mm256_sllv_epi32(all(-1), count), value);
 }
-WC_INLINE __m256i start_of(__m256i entry) { return _mm256_and_si256(_mm256_srli_epi32(entry, 6), all(1023)); }
+WC_INLINE __m256i start_of(__m256i entry) {
+    return _mm256_and_si256(_mm256_srli_epi32(entry, 6), all(1023));
+}
 WC_INLINE __m256i precisions(__m256i context, int sharp) {
-    __m256i extra = _mm256_and_si256(_mm256_cmpgt_epi32(all(sharp), context), all(WC_SHARP_PRECISION - WC_PRECISION));
+    __m256i extra =
+        _mm256_and_si256(_mm256_cmpgt_epi32(all(sharp), context), all(WC_SHARP_PRECISION - WC_PRECISION));
     return _mm256_add_epi32(all(WC_PRECISION), extra);
 }
 WC_INLINE __m256i permute(__m256i value, uint64_t places) {
@@ -49,8 +60,10 @@ WC_INLINE void refill(lane_reader *reader) {
     }
     for (int first = 0; first < WC_LANES; first += WIDTH) {
         __m256i state = load(reader->state, first), low = is_zero(_mm256_srli_epi32(state, WC_WORD_BITS));
-        __m256i words = _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)(reader->bytes + reader->position)));
-        words = _mm256_or_si256(permute(words, ranks_of(lane_bits(low))), _mm256_slli_epi32(state, WC_WORD_BITS));
+        __m256i words =
+            _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)(reader->bytes + reader->position)));
+        words =
+            _mm256_or_si256(permute(words, ranks_of(lane_bits(low))), _mm256_slli_epi32(state, WC_WORD_BITS));
         store(reader->state, first, _mm256_blendv_epi8(state, words, low));
         reader->position += 2 * (size_t)__builtin_popcount(lane_bits(low));
     }
@@ -61,8 +74,8 @@ WC_INLINE void lanes_read_tokens(lane_reader *reader, const wc_slot_table *table
     for (int first = 0; first < WC_LANES; first += WIDTH) {
         __m256i state = load(reader->state, first), context = load(contexts, first);
         __m256i precision = precisions(context, table->sharp), slot = low_bits(state, precision);
-        __m256i index =
-            _mm256_add_epi32(_mm256_slli_epi32(context, WC_PRECISION), _mm256_min_epu32(slot, all(WC_SLOTS - 1)));
+        __m256i index = _mm256_add_epi32(_mm256_slli_epi32(context, WC_PRECISION),
+                                         _mm256_min_epu32(slot, all(WC_SLOTS - 1)));
         __m256i entry = _mm256_i32gather_epi32((const int *)table->entry, index, 4);
         state = _mm256_mullo_epi32(_mm256_srli_epi32(entry, 16), _mm256_srlv_epi32(state, precision));
         store(reader->state, first, _mm256_add_epi32(state, _mm256_sub_epi32(slot, start_of(entry))));
@@ -102,7 +115,8 @@ WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *contexts, c
     return missing;
 }
 
-WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *contexts, const uint32_t *entries) {
+WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *contexts,
+                                  const uint32_t *entries) {
     for (int first = WC_LANES - WIDTH; first >= 0; first -= WIDTH) {
         __m256i entry = load(entries, first), frequency = _mm256_srli_epi32(entry, 16);
         __m256i precision = precisions(load(contexts, first), sharp), state = load(writer->state, first);
@@ -111,7 +125,8 @@ WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t 
 
         /* The quotient is below 2^22, so a float is off by one at most. Halving keeps the state signed. */
         __m256 inverse = _mm256_div_ps(_mm256_set1_ps(2), _mm256_cvtepi32_ps(frequency));
-        __m256i quotient = _mm256_cvttps_epi32(_mm256_mul_ps(_mm256_cvtepi32_ps(_mm256_srli_epi32(state, 1)), inverse));
+        __m256i quotient =
+            _mm256_cvttps_epi32(_mm256_mul_ps(_mm256_cvtepi32_ps(_mm256_srli_epi32(state, 1)), inverse));
         __m256i rest = _mm256_sub_epi32(state, _mm256_mullo_epi32(quotient, frequency));
         quotient = _mm256_add_epi32(_mm256_add_epi32(quotient, all(1)), _mm256_srai_epi32(rest, 31));
         quotient = _mm256_add_epi32(quotient, _mm256_cmpgt_epi32(frequency, rest));
@@ -132,7 +147,8 @@ WC_INLINE void lanes_write_bits(lane_writer *writer, const int32_t *counts, cons
 WC_INLINE void lanes_take_evens(const float *values, float *evens) {
     for (int first = 0; first < 16; first += WIDTH) {
         const float *from = values + 2 * first;
-        __m256 mixed = _mm256_shuffle_ps(_mm256_loadu_ps(from), _mm256_loadu_ps(from + 7), _MM_SHUFFLE(3, 1, 2, 0));
+        __m256 mixed =
+            _mm256_shuffle_ps(_mm256_loadu_ps(from), _mm256_loadu_ps(from + 7), _MM_SHUFFLE(3, 1, 2, 0));
         __m256d ordered = _mm256_permute4x64_pd(_mm256_castps_pd(mixed), _MM_SHUFFLE(3, 1, 2, 0));
         _mm256_storeu_ps(evens + first, _mm256_castpd_ps(ordered));
     }

@@ -3,15 +3,25 @@
 
 #include <immintrin.h>
 
-enum { WIDTH = 16 };
+enum {
+    WIDTH = 16
+};
 
-WC_INLINE __m512i load(const void *lanes, int first) { return _mm512_loadu_si512((const int32_t *)lanes + first); }
-WC_INLINE void store(void *lanes, int first, __m512i value) { _mm512_storeu_si512((int32_t *)lanes + first, value); }
-WC_INLINE __m512i all(int value) { return _mm512_set1_epi32(value); }
+WC_INLINE __m512i load(const void *lanes, int first) {
+    return _mm512_loadu_si512((const int32_t *)lanes + first);
+}
+WC_INLINE void store(void *lanes, int first, __m512i value) {
+    _mm512_storeu_si512((int32_t *)lanes + first, value);
+}
+WC_INLINE __m512i all(int value) {
+    return _mm512_set1_epi32(value);
+}
 WC_INLINE __m512i low_bits(__m512i value, __m512i count) {
     return _mm512_andnot_si512(_mm512_sllv_epi32(all(-1), count), value);
 }
-WC_INLINE __m512i start_of(__m512i entry) { return _mm512_and_si512(_mm512_srli_epi32(entry, 6), all(1023)); }
+WC_INLINE __m512i start_of(__m512i entry) {
+    return _mm512_and_si512(_mm512_srli_epi32(entry, 6), all(1023));
+}
 WC_INLINE __m512i precisions(__m512i context, int sharp) {
     return _mm512_mask_mov_epi32(all(WC_PRECISION), _mm512_cmplt_epi32_mask(context, all(sharp)),
                                  all(WC_SHARP_PRECISION));
@@ -25,9 +35,11 @@ WC_INLINE void refill(lane_reader *reader) {
     for (int first = 0; first < WC_LANES; first += WIDTH) {
         __m512i state = load(reader->state, first);
         __mmask16 low = _mm512_cmplt_epu32_mask(state, all(WC_STATE_FLOOR));
-        __m512i words = _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)(reader->bytes + reader->position)));
+        __m512i words =
+            _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)(reader->bytes + reader->position)));
         words = _mm512_mask_expand_epi32(state, low, words);
-        store(reader->state, first, _mm512_mask_or_epi32(state, low, _mm512_slli_epi32(state, WC_WORD_BITS), words));
+        store(reader->state, first,
+              _mm512_mask_or_epi32(state, low, _mm512_slli_epi32(state, WC_WORD_BITS), words));
         reader->position += 2 * (size_t)__builtin_popcount(low);
     }
 }
@@ -37,8 +49,8 @@ WC_INLINE void lanes_read_tokens(lane_reader *reader, const wc_slot_table *table
     for (int first = 0; first < WC_LANES; first += WIDTH) {
         __m512i state = load(reader->state, first), context = load(contexts, first);
         __m512i precision = precisions(context, table->sharp), slot = low_bits(state, precision);
-        __m512i index =
-            _mm512_add_epi32(_mm512_slli_epi32(context, WC_PRECISION), _mm512_min_epu32(slot, all(WC_SLOTS - 1)));
+        __m512i index = _mm512_add_epi32(_mm512_slli_epi32(context, WC_PRECISION),
+                                         _mm512_min_epu32(slot, all(WC_SLOTS - 1)));
         __m512i entry = _mm512_i32gather_epi32(index, table->entry, 4);
         state = _mm512_mullo_epi32(_mm512_srli_epi32(entry, 16), _mm512_srlv_epi32(state, precision));
         store(reader->state, first, _mm512_add_epi32(state, _mm512_sub_epi32(slot, start_of(entry))));
@@ -76,7 +88,8 @@ WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *contexts, c
     return missing;
 }
 
-WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *contexts, const uint32_t *entries) {
+WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *contexts,
+                                  const uint32_t *entries) {
     for (int first = WC_LANES - WIDTH; first >= 0; first -= WIDTH) {
         __m512i entry = load(entries, first), frequency = _mm512_srli_epi32(entry, 16);
         __m512i precision = precisions(load(contexts, first), sharp), state = load(writer->state, first);
@@ -88,7 +101,8 @@ WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t 
         __m512i quotient = _mm512_cvttps_epi32(_mm512_mul_ps(_mm512_cvtepu32_ps(state), inverse));
         __m512i rest = _mm512_sub_epi32(state, _mm512_mullo_epi32(quotient, frequency));
         quotient = _mm512_add_epi32(quotient, _mm512_srai_epi32(rest, 31));
-        quotient = _mm512_mask_add_epi32(quotient, _mm512_cmpge_epi32_mask(rest, frequency), quotient, all(1));
+        quotient =
+            _mm512_mask_add_epi32(quotient, _mm512_cmpge_epi32_mask(rest, frequency), quotient, all(1));
         __m512i others = _mm512_sub_epi32(_mm512_sllv_epi32(all(1), precision), frequency);
         state = _mm512_add_epi32(state, start_of(entry));
         store(writer->state, first, _mm512_add_epi32(state, _mm512_mullo_epi32(quotient, others)));
@@ -106,5 +120,6 @@ WC_INLINE void lanes_write_bits(lane_writer *writer, const int32_t *counts, cons
 
 WC_INLINE void lanes_take_evens(const float *values, float *evens) {
     __m512i places = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 17, 19, 21, 23, 25, 27, 29, 31);
-    _mm512_storeu_ps(evens, _mm512_permutex2var_ps(_mm512_loadu_ps(values), places, _mm512_loadu_ps(values + 15)));
+    _mm512_storeu_ps(evens,
+                     _mm512_permutex2var_ps(_mm512_loadu_ps(values), places, _mm512_loadu_ps(values + 15)));
 }

@@ -39,14 +39,16 @@ WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *contexts, c
     return missing;
 }
 
-WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *contexts, const uint32_t *entries) {
+WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *contexts,
+                                  const uint32_t *entries) {
     for (int lane = WC_LANES; lane--;) {
         int precision = precision_of(contexts[lane], sharp);
         uint32_t frequency = wc_entry_frequency(entries[lane]);
         if (writer->state[lane] >> (32 - precision) >= frequency)
             spill(writer, lane);
         uint32_t state = writer->state[lane];
-        writer->state[lane] = (state / frequency << precision) + state % frequency + wc_entry_start(entries[lane]);
+        writer->state[lane] =
+            (state / frequency << precision) + state % frequency + wc_entry_start(entries[lane]);
     }
 }
 

@@ -68,4 +68,6 @@ void wc_collect_mask(const wc_plan *plan, const wc_work *work) {
     link_rows(plan, work, 0, collect_row);
 }
 
-void wc_spread_mask(const wc_plan *plan, const wc_work *work, int finest) { link_rows(plan, work, finest, spread_row); }
+void wc_spread_mask(const wc_plan *plan, const wc_work *work, int finest) {
+    link_rows(plan, work, finest, spread_row);
+}

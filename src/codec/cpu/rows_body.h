@@ -34,7 +34,8 @@ WC_INLINE void WC_NAME(aim_taps)(WC_NAME(pass) * pass, uint32_t z, uint32_t y) {
         uint32_t plane = wc_clamp_cell(z, tap->step[0], wc_coset_size(level, tap->parity, 0));
         uint32_t row = wc_clamp_cell(y, tap->step[1], wc_coset_size(level, tap->parity, 1));
         pass->offsets[index] =
-            (ptrdiff_t)(wc_grid_row(level, tap->coset, plane, row) - wc_grid_row(level, 0, z, y)) + tap->step[2];
+            (ptrdiff_t)(wc_grid_row(level, tap->coset, plane, row) - wc_grid_row(level, 0, z, y)) +
+            tap->step[2];
     }
 }
 

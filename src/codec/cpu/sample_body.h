@@ -7,10 +7,12 @@ typedef struct WC_NAME(tally) {
     uint64_t valid, zeros;
 } WC_NAME(tally);
 
-WC_INLINE WC_WHOLE WC_NAME(flip_negative)(WC_WHOLE bits) { return bits ^ (WC_WHOLE)((WC_UNSIGNED) - (bits < 0) >> 1); }
+WC_INLINE WC_WHOLE WC_NAME(flip_negative)(WC_WHOLE bits) {
+    return bits ^ (WC_WHOLE)((WC_UNSIGNED) - (bits < 0) >> 1);
+}
 
-WC_INLINE void WC_NAME(scan_loop)(WC_NAME(tally) * tally, const wc_sieve *sieve, const WC_REAL *values, size_t count,
-                                  int fill_count) {
+WC_INLINE void WC_NAME(scan_loop)(WC_NAME(tally) * tally, const wc_sieve *sieve, const WC_REAL *values,
+                                  size_t count, int fill_count) {
     const WC_WHOLE top = (WC_WHOLE)((WC_UNSIGNED)-1 >> 1);
     WC_REAL least = (WC_REAL)sieve->least, most = (WC_REAL)sieve->most, fills[WC_MAX_FILLS];
     for (int k = 0; k < fill_count; k++)
@@ -36,7 +38,8 @@ WC_INLINE void WC_NAME(scan_loop)(WC_NAME(tally) * tally, const wc_sieve *sieve,
     *tally = (WC_NAME(tally)){low, high, any_bits, all_bits, tally->valid + valid, tally->zeros + zeros};
 }
 
-static void WC_NAME(scan_span)(WC_NAME(tally) * tally, const wc_sieve *sieve, const WC_REAL *values, size_t count) {
+static void WC_NAME(scan_span)(WC_NAME(tally) * tally, const wc_sieve *sieve, const WC_REAL *values,
+                               size_t count) {
     if (sieve->fill_count <= 2)
         WC_NAME(scan_loop)(tally, sieve, values, count, 2);
     else
@@ -71,7 +74,9 @@ static wc_range WC_NAME(scan)(wc_type type, const wc_sieve *sieve, const wc_view
 }
 
 #if !WC_DOUBLE
-enum { BATCH = 64 }; /* samples whose features are found together */
+enum {
+    BATCH = 64
+}; /* samples whose features are found together */
 
 /* Doubles hold these sums exactly, and multiply faster than 64-bit integers. */
 static void add_products(int32_t features[WC_FEATURES][BATCH], wc_moments *moments) {
@@ -97,8 +102,8 @@ static void add_products(int32_t features[WC_FEATURES][BATCH], wc_moments *momen
 #endif
 
 WC_INLINE void WC_NAME(batch_features)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind,
-                                       WC_REAL values[2 * WC_PAIRS + 1][BATCH], int32_t features[WC_FEATURES][BATCH],
-                                       bool several) {
+                                       WC_REAL values[2 * WC_PAIRS + 1][BATCH],
+                                       int32_t features[WC_FEATURES][BATCH], bool several) {
     WC_VECTORIZE
     for (int sample = 0; sample < BATCH; sample++) {
         WC_REAL taps[2 * WC_PAIRS];
@@ -113,64 +118,66 @@ WC_INLINE void WC_NAME(batch_features)(const WC_NAME(wc_rule) * rule, wc_quantiz
     }
 }
 
-/* Where the sampled band's points and their taps lie in the input. */
+/* Where the sampled band's points and their taps lie in the input. The last tap is the point itself. */
 typedef struct WC_NAME(sampling) {
     const wc_level *level;
     const wc_view *view;
     wc_type type;
-    wc_tap tap[2 * WC_PAIRS + 1]; /* the last is the point itself */
-    ptrdiff_t distance[2 * WC_PAIRS + 1]; /* from the point, away from the edges */
+    wc_tap tap[2 * WC_PAIRS + 1];
+    uint32_t z, y; /* the row of cells that `row` is for */
+    size_t row[2 * WC_PAIRS + 1];
+    uint32_t size[3][2 * WC_PAIRS + 1], first[3][2 * WC_PAIRS + 1]; /* of each tap's coset */
 } WC_NAME(sampling);
 
 static void WC_NAME(start_sampling)(WC_NAME(sampling) * sampling, int band) {
     const wc_level *level = sampling->level;
-    size_t strides[3] = {sampling->view->plane_stride, sampling->view->row_stride, 1};
-    int parity = wc_band_parity(level->axes, band);
     wc_stencil stencil;
     wc_stencil_init(&stencil, level->axes, band);
     memcpy(sampling->tap, stencil.tap, sizeof stencil.tap);
-    sampling->tap[2 * WC_PAIRS] = (wc_tap){.parity = (uint8_t)parity};
-    for (int index = 0; index <= 2 * WC_PAIRS; index++) {
-        const wc_tap *tap = &sampling->tap[index];
-        sampling->distance[index] = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            int steps = 2 * tap->step[axis] + (int)wc_has_axis(tap->parity, axis) - (int)wc_has_axis(parity, axis);
-            sampling->distance[index] += steps * (ptrdiff_t)(strides[axis] << level->shift[axis]);
-        }
-    }
-}
-
-WC_INLINE void WC_NAME(fetch_sample)(const WC_NAME(sampling) * sampling, const uint32_t cell[3], int sample,
-                                     WC_REAL values[2 * WC_PAIRS + 1][BATCH]) {
-    const wc_level *level = sampling->level;
-    const wc_view *view = sampling->view;
-    bool inside = sampling->type == WC_NATIVE;
+    sampling->tap[2 * WC_PAIRS] = (wc_tap){.parity = (uint8_t)wc_band_parity(level->axes, band)};
+    sampling->z = UINT32_MAX;
     for (int axis = 0; axis < 3; axis++)
-        inside &= !wc_has_axis(level->axes, axis) ||
-                  (cell[axis] >= WC_STENCIL_REACH && cell[axis] + WC_STENCIL_REACH < level->size[axis] / 2);
-    if (inside) {
-        const WC_REAL *point = (const WC_REAL *)view->data + wc_tap_offset(level, &sampling->tap[2 * WC_PAIRS], cell,
-                                                                           view->plane_stride, view->row_stride);
-        for (int tap = 0; tap <= 2 * WC_PAIRS; tap++)
-            values[tap][sample] = point[sampling->distance[tap]];
-        return;
-    }
-    for (int tap = 0; tap <= 2 * WC_PAIRS; tap++) {
-        size_t offset = wc_tap_offset(level, &sampling->tap[tap], cell, view->plane_stride, view->row_stride);
-        values[tap][sample] = WC_NAME(wc_load)(view->data, offset, sampling->type);
-    }
+        for (int tap = 0; tap <= 2 * WC_PAIRS; tap++) {
+            sampling->size[axis][tap] = wc_coset_size(level, sampling->tap[tap].parity, axis);
+            sampling->first[axis][tap] = wc_coordinate(level, sampling->tap[tap].parity, axis, 0);
+        }
 }
 
-static void WC_NAME(survey_band)(const WC_NAME(sampling) * sampling, const wc_quantizer *quantizer, uint32_t samples,
-                                 wc_moments *moments) {
-    WC_NAME(wc_rule) rule = WC_NAME(wc_make_rule)(quantizer, sampling->type, 0);
+WC_INLINE size_t WC_NAME(tap_coordinate)(const WC_NAME(sampling) * sampling, int tap, int axis,
+                                         uint32_t cell) {
+    uint32_t at = wc_clamp_cell(cell, sampling->tap[tap].step[axis], sampling->size[axis][tap]);
+    return sampling->first[axis][tap] + wc_coordinate(sampling->level, 0, axis, at);
+}
+
+WC_INLINE void WC_NAME(fetch_sample)(WC_NAME(sampling) * sampling, const uint32_t cell[3], int sample,
+                                     WC_REAL values[2 * WC_PAIRS + 1][BATCH]) {
+    const wc_view *view = sampling->view;
+    if (cell[0] != sampling->z || cell[1] != sampling->y)
+        for (int tap = 0; tap <= 2 * WC_PAIRS; tap++)
+            sampling->row[tap] = WC_NAME(tap_coordinate)(sampling, tap, 0, cell[0]) * view->plane_stride +
+                                 WC_NAME(tap_coordinate)(sampling, tap, 1, cell[1]) * view->row_stride;
+    sampling->z = cell[0];
+    sampling->y = cell[1];
+    size_t offsets[2 * WC_PAIRS + 1];
+    for (int tap = 0; tap <= 2 * WC_PAIRS; tap++)
+        offsets[tap] = sampling->row[tap] + WC_NAME(tap_coordinate)(sampling, tap, 2, cell[2]);
+    for (int tap = 0; sampling->type == WC_NATIVE && tap <= 2 * WC_PAIRS; tap++)
+        values[tap][sample] = ((const WC_REAL *)view->data)[offsets[tap]];
+    for (int tap = 0; sampling->type != WC_NATIVE && tap <= 2 * WC_PAIRS; tap++)
+        values[tap][sample] = WC_NAME(wc_load)(view->data, offsets[tap], sampling->type);
+}
+
+static void WC_NAME(survey_band)(WC_NAME(sampling) * sampling, const wc_quantizer *quantizer,
+                                 uint32_t samples, wc_moments *moments) {
+    WC_NAME(wc_rule) rule = WC_NAME(wc_make_rule)(quantizer, sampling->type);
     _Alignas(64) WC_REAL values[2 * WC_PAIRS + 1][BATCH] = {0};
     _Alignas(64) int32_t features[WC_FEATURES][BATCH];
     for (uint32_t first = 0; first < samples; first += BATCH) {
         bool any = false;
         for (int sample = 0; sample < BATCH; sample++) {
             uint32_t cell[3];
-            bool found = wc_sample_cell(sampling->level, sampling->tap[2 * WC_PAIRS].parity, first + sample, samples, cell);
+            bool found = wc_sample_cell(sampling->level, sampling->tap[2 * WC_PAIRS].parity, first + sample,
+                                        samples, cell);
             if (found)
                 WC_NAME(fetch_sample)(sampling, cell, sample, values);
             else
@@ -187,14 +194,17 @@ static void WC_NAME(survey_band)(const WC_NAME(sampling) * sampling, const wc_qu
     }
 }
 
-static void WC_NAME(survey)(wc_type type, const wc_survey *survey, const wc_job *job, wc_statistics *statistics) {
-    wc_layout layout;
+static void WC_NAME(survey)(wc_type type, const wc_survey *survey, const wc_chunk_job *job,
+                            wc_statistics *statistics) {
+    wc_chunk_layout layout;
     wc_layout_init(&layout, job->view.extent, NULL, survey->schedule, WC_CPU_ROWS);
     for (int index = 0; index < survey->levels && index < layout.levels; index++) {
         WC_NAME(sampling) sampling = {.level = &layout.level[index], .view = &job->view, .type = type};
-        for (int band = 0; sampling.level->axes == survey->axes[index] && band < sampling.level->bands; band++) {
+        for (int band = 0; sampling.level->axes == survey->axes[index] && band < sampling.level->bands;
+             band++) {
             WC_NAME(start_sampling)(&sampling, band);
-            WC_NAME(survey_band)(&sampling, &job->quantizer, survey->samples[index], &statistics->band[index][band]);
+            WC_NAME(survey_band)
+            (&sampling, &job->quantizer, survey->samples[index], &statistics->band[index][band]);
         }
     }
 }

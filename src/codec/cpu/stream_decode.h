@@ -28,7 +28,9 @@ static bool read_any_band(lane_reader *reader, tokens *band, const wc_work *work
     bool wide = false;
     for (int lane = 0; lane < WC_LANES; lane++) {
         int64_t residual = wc_unzigzag64(wc_code_of(band->token[lane], band->shift[lane], raw[lane]));
-        int narrow = band->context[lane] == WC_IDLE ? WC_ABSENT : wc_is_narrow(residual) ? (int)residual : WC_WIDE;
+        int narrow = band->context[lane] == WC_IDLE ? WC_ABSENT
+                     : wc_is_narrow(residual)       ? (int)residual
+                                                    : WC_WIDE;
         work->residuals[slot + lane] = (int16_t)narrow;
         if (narrow == WC_WIDE)
             wc_store_wide(work->wide, slot + lane, doubles, residual);
@@ -51,7 +53,8 @@ WC_INLINE bool read_short_ranks(lane_reader *reader, const group *cells, tokens 
         return false;
     lanes_read_bits(reader, band->count, band->bits);
     FOR_LANES(lane) {
-        band->token[lane] = ((wc_token_rank(band->token[lane]) - 1) << band->shift[lane]) + band->bits[lane] + 1;
+        band->token[lane] =
+            ((wc_token_rank(band->token[lane]) - 1) << band->shift[lane]) + band->bits[lane] + 1;
     }
     return true;
 }
@@ -99,8 +102,9 @@ static void clear_stream(const wc_plan *plan, const wc_work *work, uint32_t stre
     }
 }
 
-static bool decode_stream(const wc_plan *plan, const wc_work *work, uint32_t stream, const wc_slot_table *table,
-                          const uint8_t *bytes, size_t size, int finest, bool *wide) {
+static bool decode_stream(const wc_plan *plan, const wc_work *work, uint32_t stream,
+                          const wc_slot_table *table, const uint8_t *bytes, size_t size, int finest,
+                          bool *wide) {
     if (!size) {
         clear_stream(plan, work, stream, finest);
         return true;

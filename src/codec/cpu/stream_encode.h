@@ -3,7 +3,9 @@
 
 WC_INLINE bool any_wide(const int16_t *residuals) {
     int16_t found = 0;
-    FOR_LANES(lane) { found |= residuals[lane] == WC_WIDE ? 1 : 0; }
+    FOR_LANES(lane) {
+        found |= residuals[lane] == WC_WIDE ? 1 : 0;
+    }
     return found;
 }
 
@@ -34,7 +36,7 @@ static void measure(const wc_plan *plan, const wc_work *work, wc_measures *measu
     }
 }
 
-static bool grade_stream(const wc_plan *plan, const wc_work *work, uint32_t stream, uint8_t *grades) {
+static bool grade_stream(const wc_plan *plan, const wc_work *work, uint32_t stream, int16_t *grades) {
     _Alignas(64) int16_t nonzero[WC_LANES] = {0};
     group cells;
     for (int index = plan->layout.levels; index--;) {
@@ -47,7 +49,7 @@ static bool grade_stream(const wc_plan *plan, const wc_work *work, uint32_t stre
                 const int16_t *residuals = work->residuals + slot;
                 grade_band(&cells, plan->scales[index].band[band]);
                 FOR_LANES(lane) {
-                    grades[slot + lane] = (uint8_t)cells.grade[lane];
+                    grades[slot + lane] = (int16_t)cells.grade[lane];
                     nonzero[lane] |= residuals[lane] & 0x7FFF;
                 }
                 if (plan->quantizer.wide && any_wide(residuals))
@@ -71,10 +73,12 @@ typedef struct symbols {
     uint32_t entry[WC_LANES];
 } symbols;
 
-enum { RARE = 1 << 16 }; /* set among the raw counts if some lane needs the general path */
+enum {
+    RARE = 1 << 16
+}; /* set among the raw counts if some lane needs the general path */
 
 /* Returns the OR of the raw counts. */
-WC_INLINE int32_t narrow_symbols(symbols *restrict band, const int16_t *residuals, const uint8_t *grades) {
+WC_INLINE int32_t narrow_symbols(symbols *restrict band, const int16_t *residuals, const int16_t *grades) {
     int32_t large = 0;
     FOR_LANES(lane) {
         int32_t residual = residuals[lane], grade = grades[lane];
@@ -94,7 +98,8 @@ WC_INLINE int32_t narrow_symbols(symbols *restrict band, const int16_t *residual
         band->token[lane] = token;
         band->raw_count[lane] = wc_token_bits(token) + shift;
         band->raw[lane] = code - ((wc_token_rank(token) - 1) << shift);
-        bool rare = (token == WC_ESCAPE) | (band->raw_count[lane] >= WC_WORD_BITS) | (code > 2 * WC_NARROW_MAX);
+        bool rare =
+            (token == WC_ESCAPE) | (band->raw_count[lane] >= WC_WORD_BITS) | (code > 2 * WC_NARROW_MAX);
         counts |= rare ? RARE : band->raw_count[lane];
     }
     return counts;
@@ -104,8 +109,8 @@ WC_INLINE uint64_t code_at(const wc_plan *plan, const wc_work *work, size_t slot
     return wc_slot_code(work->residuals[slot], work->wide, slot, wc_is_double(plan->type));
 }
 
-static void tally_band(const wc_plan *plan, const wc_work *work, const uint8_t *grades, size_t slot, int64_t weight,
-                       wc_histogram *histogram) {
+static void tally_band(const wc_plan *plan, const wc_work *work, const int16_t *grades, size_t slot,
+                       int64_t weight, wc_histogram *histogram) {
     symbols band;
     int32_t counts = narrow_symbols(&band, work->residuals + slot, grades + slot);
     for (int lane = 0; lane < WC_LANES; lane++) {
@@ -120,7 +125,7 @@ static void tally_band(const wc_plan *plan, const wc_work *work, const uint8_t *
     }
 }
 
-static void tally(const wc_plan *plan, const wc_work *work, const uint8_t *grades, wc_histogram *histogram) {
+static void tally(const wc_plan *plan, const wc_work *work, const int16_t *grades, wc_histogram *histogram) {
     for (int index = 0; index < plan->layout.levels; index++) {
         const wc_level *level = &plan->layout.level[index];
         uint32_t stride = wc_group_stride(level);
@@ -133,13 +138,14 @@ static void tally(const wc_plan *plan, const wc_work *work, const uint8_t *grade
 
 /* The general path: escapes, and raw bits in several rounds. A decoder meets all this in reverse. */
 static void write_any_band(lane_writer *writer, const wc_plan *plan, const wc_work *work, size_t slot,
-                           const uint8_t *grades, const wc_tables *tables, symbols *band) {
+                           const int16_t *grades, const wc_tables *tables, symbols *band) {
     wc_symbol symbol[WC_LANES];
     int longest = 0, escapes = 0;
     for (int lane = 0; lane < WC_LANES; lane++) {
         uint64_t code = code_at(plan, work, slot + lane);
         const uint32_t *entries = tables->entry[band->context[lane]];
-        symbol[lane] = wc_symbol_of(code, band->context[lane] == WC_IDLE ? 0 : wc_shift_of(grades[slot + lane]));
+        symbol[lane] =
+            wc_symbol_of(code, band->context[lane] == WC_IDLE ? 0 : wc_shift_of(grades[slot + lane]));
         if (!wc_entry_frequency(entries[symbol[lane].token]))
             symbol[lane] = wc_escaped(code);
         band->entry[lane] = entries[symbol[lane].token];
@@ -163,11 +169,13 @@ static void write_any_band(lane_writer *writer, const wc_plan *plan, const wc_wo
     lanes_write_bits(writer, band->raw_count, band->raw);
 }
 
-static size_t encode_stream(const wc_plan *plan, const wc_work *work, uint32_t stream, const uint8_t *grades,
+static size_t encode_stream(const wc_plan *plan, const wc_work *work, uint32_t stream, const int16_t *grades,
                             const wc_tables *tables, uint8_t *end) {
     lane_writer writer;
     writer.front = end;
-    FOR_LANES(lane) { writer.state[lane] = WC_STATE_FLOOR; }
+    FOR_LANES(lane) {
+        writer.state[lane] = WC_STATE_FLOOR;
+    }
     symbols band;
     for (int index = 0; index < plan->layout.levels; index++) {
         const wc_level *level = &plan->layout.level[index];

@@ -4,7 +4,10 @@
 
 #include <stdlib.h>
 
-enum { ALIGNMENT = 64, ARRAYS = 6 };
+enum {
+    ALIGNMENT = 64,
+    ARRAYS = 6
+};
 
 bool wc_block_reserve(wc_block *block, size_t size) {
     if (size <= block->size)
@@ -17,13 +20,13 @@ bool wc_block_reserve(wc_block *block, size_t size) {
 }
 
 static size_t array_sizes(const wc_plan *plan, bool encoding, size_t sizes[ARRAYS]) {
-    const wc_layout *layout = &plan->layout;
+    const wc_chunk_layout *layout = &plan->layout;
     size_t real = wc_is_double(plan->type) ? 8 : 4, total = ALIGNMENT;
     sizes[0] = layout->values * real;
     sizes[1] = layout->slots * sizeof(int16_t);
     sizes[2] = (size_t)layout->groups * WC_LANES * sizeof(float);
     sizes[3] = wc_mask_words(plan->extent) * sizeof(uint32_t);
-    sizes[4] = encoding ? layout->slots : plan->segments ? wc_points(plan->extent) * wc_value_size(plan->type) : 0;
+    sizes[4] = encoding ? sizes[1] : plan->segments ? wc_points(plan->extent) * wc_value_size(plan->type) : 0;
     sizes[5] = layout->slots * real;
     for (int index = 0; index < ARRAYS; index++) {
         sizes[index] = wc_round_up(sizes[index], ALIGNMENT);
@@ -46,8 +49,11 @@ bool wc_worker_prepare(wc_worker *worker, bool encoding) {
     void *arrays[ARRAYS];
     for (int index = 0; index < ARRAYS; next += sizes[index++])
         arrays[index] = next;
-    worker->work = (wc_work){
-        .grids = arrays[0], .residuals = arrays[1], .activity = arrays[2], .mask = arrays[3], .wide = arrays[5]};
+    worker->work = (wc_work){.grids = arrays[0],
+                             .residuals = arrays[1],
+                             .activity = arrays[2],
+                             .mask = arrays[3],
+                             .wide = arrays[5]};
     worker->grades = worker->exact = arrays[4];
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct wc_worker {
     const wc_kernels *kernels;
     wc_block arena, coded, stream;
     wc_work work;
-    uint8_t *grades;
+    int16_t *grades;
     void *exact; /* a decoder's exact values, in their places in the chunk */
     wc_plan plan;
     wc_parts parts;
@@ -37,10 +37,11 @@ size_t wc_worker_bytes(const wc_plan *plan, bool encoding);
 void wc_worker_free(wc_worker *worker);
 
 /* Takes a job as far as graded residuals. */
-bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_job *job);
+bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job);
 
 /* Codes the analysed job into a chunk from malloc(), or returns NULL for lack of memory. */
-uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const wc_job *job, wc_encoded *result);
+uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job,
+                          wc_encoded *result);
 
 wc_failure wc_worker_decode(wc_worker *worker, wc_type type, const uint32_t shape[3], int coarsen,
                             const wc_stored *chunk);
