@@ -1,8 +1,9 @@
 #include "dataset_info.h"
 
-#include "io/filter/parameters.h"
+#include "attributes.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *wc_value_type_name(wc_type type) {
@@ -104,6 +105,13 @@ static void describe_storage(hid_t id, hid_t creation, wc_dataset_info *dataset)
     }
 }
 
+static bool is_marked_unsigned(hid_t id) {
+    char *mark = wc_attribute_text(id, "_Unsigned");
+    bool marked = mark && strcasecmp(mark, "true") == 0;
+    free(mark);
+    return marked;
+}
+
 wc_status wc_describe_dataset(hid_t id, wc_dataset_info *dataset, char *cause) {
     wc_scoped_id type = H5Dget_type(id);
     wc_scoped_id space = H5Dget_space(id);
@@ -122,6 +130,8 @@ wc_status wc_describe_dataset(hid_t id, wc_dataset_info *dataset, char *cause) {
     }
     if (dataset->codable) {
         dataset->promise = wc_promise_read(id);
+        dataset->read_as_unsigned =
+            H5Tget_class(type) == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_2 && is_marked_unsigned(id);
         wc_fills_read(id, creation, dataset->shape.type, &dataset->fills);
     }
     describe_filters(creation, dataset);

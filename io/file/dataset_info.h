@@ -12,6 +12,7 @@ typedef struct wc_dataset_info {
     const char *type_name;
     bool codable; /* whether the codec takes its type, which is then shape.type */
     bool integer, big_endian;
+    bool read_as_unsigned; /* signed, but marked _Unsigned, so that readers take -1 to be far from 0 */
     wc_shape shape;
     uint64_t points, raw_bytes;
     uint64_t limit[WC_MAX_RANK]; /* how far each axis may be extended */

@@ -24,9 +24,10 @@ static wc_status add_dataset(compression *c, size_t index) {
     const wc_dataset_info *dataset = &r->inventory.datasets[index];
     const wc_rule *rule = c->choices[index].rule;
     task_plan plan = plan_task(&r->inventory, dataset, rule->mode, rule->bound);
-    if (dataset->fills.overflow && rule->mode != WC_MODE_LOSSLESS) {
-        warn(r->session, "%s has more than %d fill values, so it is compressed losslessly", dataset->path,
-             WC_MAX_FILLS);
+    if ((dataset->fills.overflow || dataset->read_as_unsigned) && rule->mode != WC_MODE_LOSSLESS) {
+        warn(r->session, "%s %s, so it is compressed losslessly", dataset->path,
+             dataset->fills.overflow ? "has more fill values than can be masked"
+                                     : "is signed but marked _Unsigned");
         plan.settings.mode = WC_MODE_LOSSLESS;
         plan.settings.bound = 0;
     }

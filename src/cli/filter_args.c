@@ -86,6 +86,10 @@ wc_status run_filter_args(session *s) {
     if (status == WC_OK && prints_text(s)) {
         printf("h5py: create_dataset(..., %s)\n\n", h5py.text);
         puts("Each needs the plugin's folder in HDF5_PLUGIN_PATH. Name only fields, never coordinates.");
+        if (!parameters.has_sentinel && parameters.mode != WC_FILTER_LOSSLESS) {
+            puts("The filter sees no attributes: add --fill VALUE to keep a _FillValue or missing_value "
+                 "exact.");
+        }
     }
     return status;
 }

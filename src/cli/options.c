@@ -24,9 +24,8 @@ const char *command_name(command which) {
 }
 
 typedef struct parser {
-    char **words;      /* those still to be read, ending in NULL */
-    const char **seen; /* the names of the options so far */
-    size_t seen_count;
+    char **words; /* those still to be read, ending in NULL */
+    bool *seen;   /* for each entry of the table of flags */
     options *into;
     char *cause;
 } parser;
@@ -55,8 +54,14 @@ static bool take_option(parser *p, char *word) {
     if (!f) {
         return wrong(p->cause, "unknown option %.*s", is_long ? (int)length : (int)strlen(word), word);
     }
-    if (f->takes == VALUE_NONE && value) {
+    if (f->takes == VALUE_NONE && value && (is_long || !isalpha((unsigned char)*value))) {
         return wrong(p->cause, "%s: %.*s takes no value", word, (int)length, word);
+    }
+    if (f->takes == VALUE_NONE && value) {
+        /* Letters run together, as in -fq: what follows this one is read next. */
+        word[1] = '-';
+        *--p->words = word + 1;
+        value = NULL;
     }
     if (!value && (f->takes == VALUE_REQUIRED || (f->takes == VALUE_SHAPE && looks_like_shape(*p->words)))) {
         if (!*p->words) {
@@ -64,7 +69,7 @@ static bool take_option(parser *p, char *word) {
         }
         value = *p->words++;
     }
-    p->seen[p->seen_count++] = f->name;
+    p->seen[f - flags] = true;
     const char *expected = f->read(f, value, p->into);
     return expected ? wrong(p->cause, "%s '%s': expected %s", f->name, value, expected) : true;
 }
@@ -175,8 +180,8 @@ static bool read_words(parser *p) {
     if (p->into->help || p->into->version) {
         return true;
     }
-    for (size_t k = 0; k < p->seen_count; k++) {
-        if (!check_applies(p, p->seen[k])) {
+    for (size_t k = 0; k < flag_count; k++) {
+        if (p->seen[k] && !check_applies(p, flags[k].name)) {
             return false;
         }
     }
@@ -188,7 +193,7 @@ bool parse_options(int argc, char **argv, options *parsed, char *cause) {
         (options){.command = COMMAND_COMPRESS, .planes = DEFAULT_PLANES, .smoothing = DEFAULT_SMOOTHING};
     parsed->request.names = calloc((size_t)argc, sizeof *parsed->request.names);
     parsed->request.rules = calloc((size_t)argc, sizeof *parsed->request.rules);
-    parser p = {argv + 1, calloc((size_t)argc, sizeof *p.seen), 0, parsed, cause};
+    parser p = {argv + 1, calloc(flag_count, sizeof *p.seen), parsed, cause};
     bool good = parsed->request.names && parsed->request.rules && p.seen ? read_words(&p)
                                                                          : wrong(cause, "out of memory");
     free(p.seen);

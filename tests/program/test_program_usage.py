@@ -285,7 +285,7 @@ def test_a_log_gets_plain_lines_and_the_placements(path):
     assert re.search(r"^compress: +\d+% of", result.stderr, re.MULTILINE)
     assert re.search(r"^encode +\d", result.stdout, re.MULTILINE)
     assert "\x1b" not in result.stdout + result.stderr
-    quiet = program(path, "--force", "--quiet")
+    quiet = program(path, "-fqo", output_of(path))
     assert quiet.stdout + quiet.stderr == ""
 
 

@@ -191,6 +191,13 @@ def test_named_integers_are_compressed_and_other_types_kept(tmp_path):
     assert compressed_names(output_of(path)) == set(integers)
 
 
+def test_integers_that_readers_take_as_unsigned_do_not_wrap(tmp_path):
+    field = (smooth((64, 64)) - 280).astype("i1")
+    path = write(tmp_path / "in.h5", field={"data": field, "attrs": {"_Unsigned": "true"}})
+    assert "_Unsigned" in report(path, "--abs", 2, *EVERY)["warnings"][0]
+    assert np.array_equal(read(output_of(path)), field)
+
+
 def test_pointwise_bound(tmp_path):
     field = (10 ** RANDOM.uniform(-6, 6, (64, 64)) * RANDOM.choice([-1, 0, 1], (64, 64))).astype("f4")
     path = write(tmp_path / "in.h5", field=field)
