@@ -1,12 +1,24 @@
 pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(KISSFFT REQUIRED IMPORTED_TARGET kissfft-float)
 
+add_library(wc_quality STATIC quality/fourier.c quality/measures.c quality/sample.c)
+target_link_libraries(wc_quality PUBLIC wc_mpi PRIVATE PkgConfig::KISSFFT m)
+if(WC_HAVE_CUDA AND TARGET CUDA::cufft)
+  # cuFFT is not linked, but loaded when a rank with a GPU needs it.
+  target_sources(wc_quality PRIVATE quality/gpu_fourier.cu)
+  target_compile_definitions(wc_quality PRIVATE WC_CUFFT_DIR="$<TARGET_FILE_DIR:CUDA::cufft>")
+  target_include_directories(wc_quality SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(wc_quality PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+else()
+  target_sources(wc_quality PRIVATE quality/no_gpu_fourier.c)
+endif()
+
 add_executable(wavecompress
                compress.c compress_plan.c compress_report.c crowding.c decompress.c filter_args.c flags.c help.c
                info.c json_output.c main.c numbers.c options.c progress.c resources.c rewrite.c session.c table.c
                tasks.c text.c verify.c verify_plan.c verify_quality.c verify_report.c
-               page/chart.c page/page.c page/picture.c quality/fourier.c quality/measures.c quality/sample.c)
-target_link_libraries(wavecompress PRIVATE wc_mpi wc_file PkgConfig::JSON_C PkgConfig::PNG PkgConfig::KISSFFT)
+               page/chart.c page/page.c page/picture.c)
+target_link_libraries(wavecompress PRIVATE wc_mpi wc_file wc_quality PkgConfig::JSON_C PkgConfig::PNG)
 set_target_properties(wavecompress PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 install(TARGETS wavecompress)

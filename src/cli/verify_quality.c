@@ -44,17 +44,45 @@ static wc_status measure_histograms(verification *v, const wc_hooks *hooks,
 typedef struct batch {
     verification *verification;
     plane_reader reader;
+    fourier engine;
+    int gpu_to_open; /* this rank's GPU until its first plane, and else -1 */
     size_t count;
     size_t tasks[BATCH];
     plane_quality results[BATCH]; /* zero but on the rank that measured it, so that summing loses nothing */
 } batch;
 
+/* Collective. */
+static int own_gpu(const session *s) {
+    wc_placement own;
+    MPI_Scatter(wc_job_placements(s->job), sizeof own, MPI_BYTE, &own, sizeof own, MPI_BYTE, 0,
+                MPI_COMM_WORLD);
+    return own.gpu;
+}
+
+/* cuFFT is slow to load, so only ranks that have a plane to measure do it. */
+static void open_gpu(batch *b) {
+    session *s = b->verification->session;
+    const char *cause = gpu_fourier_open(b->gpu_to_open, &b->engine.gpu);
+    b->gpu_to_open = -1;
+    if (!cause) {
+        return;
+    }
+    if (s->leader) {
+        warn(s, "the CPU computes SSIM, smoothing and spectra: %s", cause);
+    }
+    gpu_fourier_close(b->engine.gpu);
+    b->engine.gpu = NULL;
+}
+
 static void measure(batch *b, const wc_task *task, const plane_sample *sample, int k, double range) {
     plane_pair pair = {0};
+    if (b->gpu_to_open >= 0) {
+        open_gpu(b);
+    }
     if (b->reader.error.status == WC_OK &&
-        read_plane_pair(&b->reader, task->name, &task->settings, sample, k, &pair) &&
-        !measure_plane(&pair, range, b->verification->session->options->smoothing, &b->results[b->count])) {
-        wc_error_set(&b->reader.error, WC_ERROR_MEMORY, "out of memory");
+        read_plane_pair(&b->reader, task->name, &task->settings, sample, k, &pair)) {
+        measure_plane(&b->engine, &pair, range, b->verification->session->options->smoothing,
+                      &b->results[b->count]);
     }
     free_plane_pair(&pair);
 }
@@ -117,9 +145,12 @@ wc_status measure_quality(verification *v, const wc_hooks *hooks, const wc_compa
     if (status == WC_OK && b) {
         wc_input original = original_input(v), compressed = compressed_input(v);
         b->verification = v;
+        b->engine.error = &b->reader.error;
+        b->gpu_to_open = own_gpu(s);
         open_plane_reader(&b->reader, &original, &compressed);
         status = measure_planes(b, comparisons);
         close_plane_reader(&b->reader);
+        gpu_fourier_close(b->engine.gpu);
     }
     free(b);
     return status;

@@ -76,6 +76,7 @@ static void put_quality(json_object *entry, const plane_quality *quality, const 
         wc_box box = sampled_plane(sample, k);
         put_counts(origins, NULL, (size_t)box.rank, box.start);
     }
+    put_count(described, "gpu_planes", (uint64_t)quality->gpu_planes);
     put_number(entry, "ssim", quality_ssim(quality));
     json_object *smoothed = put_object(entry, "smoothed_error");
     put_number(smoothed, "sigma", smoothing);

@@ -4,3 +4,4 @@ endforeach()
 
 wc_add_cmocka_test(program_crowding SOURCES test_crowding.c ${PROJECT_SOURCE_DIR}/src/cli/crowding.c
                    LIBRARIES wc_hdf5 MPI::MPI_C)
+wc_add_cmocka_test(program_gpu_fourier SOURCES test_gpu_fourier.c LIBRARIES wc_quality)

@@ -3,8 +3,6 @@
  */
 #include "measures.h"
 
-#include "fourier.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -18,6 +16,7 @@
 #define SMOOTHING_REACH 4
 
 typedef struct plane {
+    const fourier *engine;
     const plane_pair *pair;
     int rows, columns, size;
     double valid, mean, mean_error;
@@ -70,7 +69,7 @@ static bool measure_ssim(const plane *p, plane_quality *quality) {
         p->work[2][point] = valid;
     }
     for (int k = 0; k < 3; k++) {
-        if (!gaussian_blur(p->work[k], p->rows, p->columns, SSIM_SIGMA, SSIM_RADIUS)) {
+        if (!gaussian_blur(p->engine, p->work[k], p->rows, p->columns, SSIM_SIGMA, SSIM_RADIUS)) {
             return false;
         }
     }
@@ -95,7 +94,7 @@ static bool measure_smoothed_error(const plane *p, double sigma, plane_quality *
         exact &= crealf(sums[point]) == 0;
     }
     quality->points = p->valid;
-    if (!gaussian_blur(sums, p->rows, p->columns, sigma, (int)lround(SMOOTHING_REACH * sigma))) {
+    if (!gaussian_blur(p->engine, sums, p->rows, p->columns, sigma, (int)lround(SMOOTHING_REACH * sigma))) {
         return false;
     }
     for (int point = 0; point < p->size && !exact; point++) {
@@ -153,7 +152,7 @@ static bool measure_spectra(const plane *p, plane_quality *quality) {
     }
     for (int k = 0; k < 2 && energy > 0; k++) {
         double scale = k ? p->error_scale : p->range;
-        if (!fourier_transform(p->work[k], p->rows, p->columns, false)) {
+        if (!fourier_transform(p->engine, p->work[k], p->rows, p->columns)) {
             return false;
         }
         average_over_rings(p, p->work[k], scale * scale / energy, quality->power[k]);
@@ -162,11 +161,13 @@ static bool measure_spectra(const plane *p, plane_quality *quality) {
     return true;
 }
 
-bool measure_plane(const plane_pair *pair, double range, double sigma, plane_quality *quality) {
-    plane p = {pair, pair->rows, pair->columns, pair->rows * pair->columns, .range = range > 0 ? range : 1};
-    *quality = (plane_quality){0};
+bool measure_plane(const fourier *engine, const plane_pair *pair, double range, double sigma,
+                   plane_quality *quality) {
+    plane p = {
+        engine, pair, pair->rows, pair->columns, pair->rows * pair->columns, .range = range > 0 ? range : 1};
+    *quality = (plane_quality){.gpu_planes = engine->gpu != NULL};
     survey(&p);
-    float complex *work = calloc(3 * (size_t)p.size, sizeof *work);
+    float complex *work = wc_error_calloc(engine->error, 3 * (size_t)p.size, sizeof *work);
     if (!work) {
         return false;
     }
@@ -190,6 +191,7 @@ void add_quality(plane_quality *sum, const plane_quality *more) {
     sum->dissimilarity += more->dissimilarity;
     sum->ssim_points += more->ssim_points;
     sum->spectra += more->spectra;
+    sum->gpu_planes += more->gpu_planes;
     for (int ring = 0; ring < MAX_SPECTRUM; ring++) {
         sum->power[0][ring] += more->power[0][ring];
         sum->power[1][ring] += more->power[1][ring];

@@ -2,6 +2,7 @@
 #ifndef WC_CLI_MEASURES_H
 #define WC_CLI_MEASURES_H
 
+#include "fourier.h"
 #include "sample.h"
 
 #define MAX_SPECTRUM (MAX_PLANE_SIDE / 2)
@@ -11,10 +12,12 @@ typedef struct plane_quality {
     double dissimilarity, ssim_points; /* the first is the sum of 1 - SSIM */
     double smoothed_max, smoothed_rms, points;
     double power[2][MAX_SPECTRUM], spectra; /* of the original and of the error; planes that gave any */
+    double gpu_planes;
 } plane_quality;
 
-/* `range` is the whole field's. Returns false if memory ran out. */
-bool measure_plane(const plane_pair *pair, double range, double sigma, plane_quality *quality);
+/* `range` is the whole field's. */
+bool measure_plane(const fourier *engine, const plane_pair *pair, double range, double sigma,
+                   plane_quality *quality);
 void add_quality(plane_quality *sum, const plane_quality *more);
 
 /* NaN where there was nothing to measure. */
