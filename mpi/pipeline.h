@@ -8,6 +8,7 @@
 #define WC_PIPELINE_H
 
 #include "codec/engine.h"
+#include "deviation.h"
 #include "io/field/error.h"
 
 #include <hdf5.h>
@@ -208,14 +209,8 @@ wc_status wc_job_verify(wc_job *job, const wc_input *original, const wc_input *c
                         const wc_task *tasks, size_t count, const wc_hooks *hooks,
                         wc_comparison *comparisons);
 
-#define WC_MAX_BINS 256
-
-/* Valid points in equal bins: original values from low to high, and errors from -max_error to max_error. */
-typedef struct wc_histograms {
-    uint64_t values[WC_MAX_BINS], errors[WC_MAX_BINS];
-} wc_histograms;
-
-/* Collective. A second pass over both files, with the limits that wc_job_verify() found. */
+/* Collective. A second pass over both files, with the limits that wc_job_verify() found. Bins are equal:
+ * original values from low to high, and errors from -max_error to max_error. */
 wc_status wc_job_histograms(wc_job *job, const wc_input *original, const wc_input *compressed,
                             const wc_task *tasks, size_t count, const wc_hooks *hooks,
                             const wc_comparison *comparisons, int bins, wc_histograms *histograms);

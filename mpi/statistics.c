@@ -1,210 +1,118 @@
 #include "statistics.h"
 
-#include <float.h>
-#include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
-enum {
-    SPAN = 512
-};
+void wc_statistics_start(wc_statistics *statistics, const wc_decoder *decoder, const wc_settings *promise,
+                         const wc_comparison *limits, int bins, wc_histograms *histograms) {
+    *statistics =
+        (wc_statistics){.yardstick = {.type = decoder->grid.type,
+                                      .mode = promise->bound == 0 ? WC_MODE_LOSSLESS : promise->mode,
+                                      .bound = promise->bound,
+                                      .fill_count = promise->fill_count},
+                        .total = wc_deviation_empty()};
+    wc_yardstick *yardstick = &statistics->yardstick;
+    for (int k = 0; k < promise->fill_count; k++)
+        yardstick->fills[k] = wc_fill_in_type(promise->fills[k], yardstick->type);
+    if (limits) {
+        statistics->histograms = histograms;
+        yardstick->bins = bins;
+        yardstick->low = limits->low;
+        yardstick->high = limits->high;
+        yardstick->max_error = limits->max_error;
+    }
+    wc_error *error = &decoder->team->error;
+    size_t most = decoder->tiling.tile_chunks;
+    statistics->originals = wc_error_calloc(error, most, sizeof(wc_view));
+    statistics->decoded = wc_error_calloc(error, most, sizeof(wc_view));
+    statistics->deviations = wc_error_calloc(error, most, sizeof(wc_deviation));
+}
 
-/* Part of a row, widened. */
-typedef struct span {
-    double original[SPAN], decoded[SPAN];
-    const char *original_bytes, *decoded_bytes;
-    size_t count, value_size;
-    uint64_t point[WC_BLOCK_RANK]; /* of the first */
-    double fills[WC_MAX_FILLS];
-    int fill_count;
-} span;
+void wc_statistics_free(wc_statistics *statistics) {
+    free(statistics->originals);
+    free(statistics->decoded);
+    free(statistics->deviations);
+}
 
-typedef void span_visitor(void *sums, const wc_measure *measure, const span *values);
-
-static void visit_spans(void *sums, const wc_measure *measure, const wc_block *original,
-                        const wc_block *decoded, span_visitor *visit) {
-    wc_type type = measure->grid->type;
-    span values = {.value_size = original->value_size, .fill_count = measure->promise->fill_count};
-    for (int k = 0; k < values.fill_count; k++)
-        values.fills[k] = wc_fill_in_type(measure->promise->fills[k], type);
-    const uint64_t *extent = original->extent;
-    const uint64_t spans[WC_BLOCK_RANK] = {extent[0], extent[1], extent[2], wc_divide_up(extent[3], SPAN)};
-    uint64_t index[WC_BLOCK_RANK] = {0};
-    do {
-        size_t in_original = 0;
-        size_t in_decoded = 0;
-        for (int a = 0; a < WC_BLOCK_RANK; a++) {
-            uint64_t at = a == 3 ? index[a] * SPAN : index[a];
-            values.point[a] = original->origin[a] + at;
-            in_original += at * original->stride[a];
-            in_decoded += at * decoded->stride[a];
+static void compare(wc_statistics *self, const wc_context *context, size_t count) {
+#pragma omp parallel for schedule(dynamic) num_threads(wc_context_threads(context)) if (count > 1)
+    for (size_t k = 0; k < count; k++) {
+        if (!self->histograms) {
+            self->deviations[k] =
+                wc_deviation_of_views(&self->yardstick, &self->originals[k], &self->decoded[k]);
+            continue;
         }
-        values.count = wc_least(SPAN, extent[3] - index[3] * SPAN);
-        values.original_bytes = original->data + in_original * values.value_size;
-        values.decoded_bytes = decoded->data + in_decoded * values.value_size;
-        wc_to_doubles(values.original, values.original_bytes, values.count, type);
-        wc_to_doubles(values.decoded, values.decoded_bytes, values.count, type);
-        visit(sums, measure, &values);
-    } while (wc_next_index(index, spans, WC_BLOCK_RANK));
-}
-
-static inline bool is_valid(const span *values, double value) {
-    bool valid = fabs(value) <= DBL_MAX;
-    for (int k = 0; k < values->fill_count; k++)
-        valid &= value != values->fills[k];
-    return valid;
-}
-
-static bool same_bits(const span *values, size_t i) {
-    size_t offset = i * values->value_size;
-    return memcmp(values->original_bytes + offset, values->decoded_bytes + offset, values->value_size) == 0;
-}
-
-/* Exact, though the difference of two float64 may round down to the limit. */
-static inline bool exceeds(double decoded, double original, double limit) {
-    double error = decoded - original;
-    if (fabs(error) != limit)
-        return fabs(error) > limit;
-    double moved = error - decoded;
-    double lost = (decoded - (error - moved)) + (-original - moved);
-    return error > 0 ? lost > 0 : lost < 0;
-}
-
-static inline bool breaks_promise(const wc_settings *promise, const span *values, size_t i) {
-    if (promise->mode == WC_MODE_LOSSLESS || promise->bound == 0)
-        return !same_bits(values, i);
-    double scale = promise->mode == WC_MODE_POINTWISE ? fabs(values->original[i]) : 1;
-    return exceeds(values->decoded[i], values->original[i], promise->bound * scale);
-}
-
-wc_statistics wc_statistics_empty(void) {
-    return (wc_statistics){.low = INFINITY, .high = -INFINITY, .max_error_at = UINT64_MAX};
-}
-
-void wc_statistics_merge(void *into, const void *other) {
-    wc_statistics *sums = into;
-    const wc_statistics *part = other;
-    sums->valid += part->valid;
-    sums->out_of_bound += part->out_of_bound;
-    sums->mask_changed += part->mask_changed;
-    sums->low = part->low < sums->low ? part->low : sums->low;
-    sums->high = part->high > sums->high ? part->high : sums->high;
-    sums->max_pointwise =
-        part->max_pointwise > sums->max_pointwise ? part->max_pointwise : sums->max_pointwise;
-    if (part->max_error > sums->max_error ||
-        (part->max_error == sums->max_error && part->max_error_at < sums->max_error_at)) {
-        sums->max_error = part->max_error;
-        sums->max_error_at = part->max_error_at;
+        wc_histograms part = {0};
+        wc_histograms_of_views(&self->yardstick, &self->originals[k], &self->decoded[k], &part);
+#pragma omp critical(wc_histograms)
+        for (int bin = 0; bin < self->yardstick.bins; bin++) {
+            self->histograms->values[bin] += part.values[bin];
+            self->histograms->errors[bin] += part.errors[bin];
+        }
     }
-    sums->sum += part->sum;
-    sums->absolute_sum += part->absolute_sum;
-    sums->square_sum += part->square_sum;
 }
 
-/* Errors are summed as shares of the span's largest, so that their squares neither overflow nor vanish. */
-static void sum_errors(wc_statistics *part, const double *errors, size_t count) {
-    double largest = part->max_error;
-    if (largest == 0)
-        return;
-    double unit = largest < DBL_MIN ? DBL_MIN : largest > 0x1p1000 ? 0x1p1000 : largest;
-    double inverse = 1 / unit;
-    double sum = 0;
-    double absolute_sum = 0;
-    double square_sum = 0;
-#pragma omp simd reduction(+ : sum, absolute_sum, square_sum)
-    for (size_t i = 0; i < count; i++) {
-        double share = errors[i] * inverse;
-        sum += share;
-        absolute_sum += fabs(share);
-        square_sum += share * share;
+static wc_view view_of(const wc_block *tile, const wc_decoded_chunk *chunk) {
+    wc_block part = wc_block_overlap(tile, &chunk->block);
+    return wc_block_view(&part, 0);
+}
+
+static uint64_t offset_in_field(const wc_decoder *decoder, const wc_block *chunk, uint64_t index) {
+    uint64_t point[3];
+    for (int a = 3; a > 0; a--) {
+        point[a - 1] = chunk->origin[a] + index % chunk->extent[a];
+        index /= chunk->extent[a];
     }
-    part->sum = (long double)unit * sum;
-    part->absolute_sum = (long double)unit * absolute_sum;
-    part->square_sum = (long double)unit * unit * square_sum;
-}
-
-static uint64_t offset_of(const wc_measure *measure, const span *values, size_t i) {
-    const uint64_t point[3] = {values->point[1], values->point[2], values->point[3] + i};
     uint64_t coordinates[WC_MAX_RANK];
-    wc_grid_coordinates(measure->grid, measure->shape, values->point[0], point, coordinates);
-    return wc_shape_offset(measure->shape, coordinates);
+    wc_grid_coordinates(&decoder->grid, &decoder->shape, chunk->origin[0], point, coordinates);
+    return wc_shape_offset(&decoder->shape, coordinates);
 }
 
-static void add_statistics(void *sums, const wc_measure *measure, const span *values) {
-    wc_statistics part = wc_statistics_empty();
-    double errors[SPAN];
-    size_t worst = 0;
-    for (size_t i = 0; i < values->count; i++) {
-        double original = values->original[i];
-        bool valid = is_valid(values, original);
-        if (!valid || !is_valid(values, values->decoded[i])) {
-            part.mask_changed += valid || !same_bits(values, i);
-            continue;
+void wc_statistics_add(wc_statistics *statistics, const wc_decoder *decoder, const wc_decoded_tile *tile,
+                       const wc_block *original) {
+    const wc_decoded_chunk *end = tile->chunks + tile->count;
+    size_t count = 0;
+    for (const wc_decoded_chunk *chunk = tile->chunks; chunk < end; chunk++)
+        if (chunk->state != WC_CHUNK_DAMAGED) {
+            statistics->originals[count] = view_of(original, chunk);
+            statistics->decoded[count++] = view_of(&tile->block, chunk);
         }
-        double error = errors[part.valid++] = values->decoded[i] - original;
-        part.out_of_bound += breaks_promise(measure->promise, values, i);
-        part.low = original < part.low ? original : part.low;
-        part.high = original > part.high ? original : part.high;
-        if (fabs(error) > part.max_error || part.valid == 1) {
-            part.max_error = fabs(error);
-            worst = i;
+    compare(statistics, decoder->job->context, count);
+    wc_deviation *part = statistics->deviations;
+    for (const wc_decoded_chunk *chunk = tile->chunks; chunk < end && !statistics->histograms; chunk++)
+        if (chunk->state != WC_CHUNK_DAMAGED) {
+            if (part->valid > 0)
+                part->worst = offset_in_field(decoder, &chunk->block, part->worst);
+            wc_deviation_merge(&statistics->total, *part++);
         }
-        if (fabs(error) > part.max_pointwise * fabs(original))
-            part.max_pointwise = fabs(error / original);
-    }
-    if (part.valid > 0 && part.max_error >= ((wc_statistics *)sums)->max_error)
-        part.max_error_at = offset_of(measure, values, worst);
-    sum_errors(&part, errors, part.valid);
-    wc_statistics_merge(sums, &part);
 }
 
-void wc_statistics_add(wc_statistics *statistics, const wc_measure *measure, const wc_block *original,
-                       const wc_block *decoded) {
-    visit_spans(statistics, measure, original, decoded, add_statistics);
+static void merge(void *into, const void *other) {
+    wc_deviation_merge(into, *(const wc_deviation *)other);
 }
 
-/* Halves keep the width of a float64 range finite. An empty range has one bin, in the middle. */
-static int bin_of(double value, double low, double high, int bins) {
-    double position = high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0.5;
-    return position >= 1 ? bins - 1 : position > 0 ? (int)(position * bins) : 0;
-}
-
-static void add_histograms(void *sums, const wc_measure *measure, const span *values) {
-    wc_histograms *histograms = sums;
-    const wc_comparison *limits = measure->limits;
-    for (size_t i = 0; i < values->count; i++) {
-        double original = values->original[i];
-        if (!is_valid(values, original) || !is_valid(values, values->decoded[i]))
-            continue;
-        double error = values->decoded[i] - original;
-        histograms->values[bin_of(original, limits->low, limits->high, measure->bins)]++;
-        histograms->errors[bin_of(error, -limits->max_error, limits->max_error, measure->bins)]++;
-    }
-}
-
-void wc_histograms_add(wc_histograms *histograms, const wc_measure *measure, const wc_block *original,
-                       const wc_block *decoded) {
-    visit_spans(histograms, measure, original, decoded, add_histograms);
-}
-
-void wc_statistics_conclude(const wc_statistics *statistics, const wc_shape *shape,
-                            wc_comparison *comparison) {
-    *comparison = (wc_comparison){.valid = statistics->valid,
-                                  .max_error = statistics->max_error,
-                                  .max_pointwise = statistics->max_pointwise,
+bool wc_statistics_conclude(wc_statistics *statistics, const wc_decoder *decoder, wc_comparison *comparison) {
+    wc_deviation *total = &statistics->total;
+    if (!wc_team_merge(decoder->team, total, sizeof *total, merge))
+        return false;
+    *comparison = (wc_comparison){.valid = total->valid,
+                                  .max_pointwise = total->max_pointwise,
                                   .psnr = INFINITY,
-                                  .out_of_bound = statistics->out_of_bound,
-                                  .mask_changed = statistics->mask_changed,
+                                  .out_of_bound = total->out_of_bound,
+                                  .mask_changed = total->mask_changed,
                                   .decoded = comparison->decoded};
-    if (statistics->valid == 0)
-        return;
-    long double count = (long double)statistics->valid;
-    long double rmse = sqrtl(statistics->square_sum / count);
-    comparison->low = statistics->low;
-    comparison->high = statistics->high;
-    comparison->bias = (double)(statistics->sum / count);
-    comparison->mean_absolute = (double)(statistics->absolute_sum / count);
+    if (total->valid == 0)
+        return true;
+    double count = (double)total->valid;
+    /* The range of float64 values, and its ratio to the error, may pass that of a double. */
+    long double rmse = sqrtl(total->square_sum / count) / total->scale;
+    comparison->low = total->low;
+    comparison->high = total->high;
+    comparison->max_error = total->max_error;
+    comparison->bias = total->sum / count / total->scale;
+    comparison->mean_absolute = total->absolute_sum / count / total->scale;
     comparison->rmse = (double)rmse;
     if (rmse > 0)
-        comparison->psnr = (double)(20 * log10l(((long double)statistics->high - statistics->low) / rmse));
-    wc_shape_point(shape, statistics->max_error_at, comparison->max_error_at);
+        comparison->psnr = (double)(20 * log10l(((long double)total->high - total->low) / rmse));
+    wc_shape_point(&decoder->shape, total->worst, comparison->max_error_at);
+    return true;
 }

@@ -1,38 +1,28 @@
-/* Measures decoded values against the originals, in host memory. It shares no arithmetic with the codec, so
- * that it can catch the codec out. */
+/* Verify's totals for one field, from its tiles to the final figures. */
 #ifndef WC_STATISTICS_H
 #define WC_STATISTICS_H
 
-#include "io/field/box.h"
-#include "pipeline.h"
+#include "decoder.h"
 
-/* Sums that can be merged. Squares of float64 errors need the range of long double. */
 typedef struct wc_statistics {
-    uint64_t valid, out_of_bound, mask_changed;
-    double low, high, max_error, max_pointwise;
-    uint64_t max_error_at; /* as wc_shape_offset() counts; the first of equals */
-    long double sum, absolute_sum, square_sum;
+    wc_yardstick yardstick;
+    wc_deviation total;        /* its worst point counts as wc_shape_offset() does */
+    wc_histograms *histograms; /* filled in place of the total, if not NULL */
+    /* For each chunk of a tile. */
+    wc_view *originals, *decoded;
+    wc_deviation *deviations;
 } wc_statistics;
 
-typedef struct wc_measure {
-    const wc_grid *grid;
-    const wc_shape *shape;
-    const wc_settings *promise;
-    const wc_comparison *limits; /* of the histograms */
-    int bins;
-} wc_measure;
+/* Makes histograms if `limits` is given. Free the statistics after a failure too. */
+void wc_statistics_start(wc_statistics *statistics, const wc_decoder *decoder, const wc_settings *promise,
+                         const wc_comparison *limits, int bins, wc_histograms *histograms);
+void wc_statistics_free(wc_statistics *statistics);
 
-wc_statistics wc_statistics_empty(void);
-void wc_statistics_merge(void *into, const void *other);
+/* On the worker thread. `original` holds the tile's points. Damaged chunks are left out. */
+void wc_statistics_add(wc_statistics *statistics, const wc_decoder *decoder, const wc_decoded_tile *tile,
+                       const wc_block *original);
 
-/* The blocks hold the same points. The first call adds to `statistics`, the second to `histograms`. */
-void wc_statistics_add(wc_statistics *statistics, const wc_measure *measure, const wc_block *original,
-                       const wc_block *decoded);
-void wc_histograms_add(wc_histograms *histograms, const wc_measure *measure, const wc_block *original,
-                       const wc_block *decoded);
-
-/* Fills in all but the comparison's `decoded`. */
-void wc_statistics_conclude(const wc_statistics *statistics, const wc_shape *shape,
-                            wc_comparison *comparison);
+/* Collective. Fills in all but the comparison's `decoded`. */
+bool wc_statistics_conclude(wc_statistics *statistics, const wc_decoder *decoder, wc_comparison *comparison);
 
 #endif

@@ -1,5 +1,4 @@
 /* wc_job_verify() and wc_job_histograms(): the decoder's tiles against the same tiles of the original. */
-#include "decoder.h"
 #include "rounds.h"
 #include "schedule.h"
 #include "statistics.h"
@@ -24,9 +23,7 @@ typedef struct comparing {
     wc_decoder decoder;
     wc_source compressed, original;
     wc_block originals[2]; /* without data if there is no original */
-    wc_measure measure;
     wc_statistics statistics;
-    wc_histograms *histograms; /* or NULL */
 } comparing;
 
 static void load(void *user, uint64_t round) {
@@ -44,24 +41,6 @@ static void load(void *user, uint64_t round) {
     wc_job_charge(decoder->job, WC_STAGE_READ, start);
 }
 
-static void compare_chunk(comparing *self, const wc_block *originals, const wc_block *decoded) {
-    wc_block original = wc_block_overlap(originals, decoded);
-    if (self->histograms) {
-        wc_histograms part = {0};
-        wc_histograms_add(&part, &self->measure, &original, decoded);
-#pragma omp critical(wc_verify)
-        for (int bin = 0; bin < self->measure.bins; bin++) {
-            self->histograms->values[bin] += part.values[bin];
-            self->histograms->errors[bin] += part.errors[bin];
-        }
-    } else {
-        wc_statistics part = wc_statistics_empty();
-        wc_statistics_add(&part, &self->measure, &original, decoded);
-#pragma omp critical(wc_verify)
-        wc_statistics_merge(&self->statistics, &part);
-    }
-}
-
 static void compute(void *user, uint64_t round, wc_error *error) {
     comparing *self = user;
     wc_job *job = self->decoder.job;
@@ -70,10 +49,7 @@ static void compute(void *user, uint64_t round, wc_error *error) {
     if (!tile || !originals->data)
         return;
     double start = wc_clock();
-#pragma omp parallel for schedule(dynamic) num_threads(wc_context_threads(job->context)) if (tile->count > 1)
-    for (size_t k = 0; k < tile->count; k++)
-        if (tile->chunks[k].state != WC_CHUNK_DAMAGED)
-            compare_chunk(self, originals, &tile->chunks[k].block);
+    wc_statistics_add(&self->statistics, &self->decoder, tile, originals);
     wc_job_charge(job, WC_STAGE_COMPARE, start);
 }
 
@@ -94,9 +70,10 @@ static bool plan(comparing *self, bool has_original) {
     wc_source_granule(&self->original, grid, granule);
     if (!wc_decoder_plan(decoder, &extra, granule))
         return false;
-    for (uint64_t slot = 0; slot < wc_least(decoder->tiling.rounds, 2); slot++)
+    size_t size = wc_tile_size(decoder->tiling.tile, grid);
+    for (int slot = 0; slot < (int)wc_least(decoder->tiling.rounds, 2); slot++)
         self->originals[slot].data =
-            wc_error_calloc(&decoder->team->error, wc_tile_size(decoder->tiling.tile, grid), 1);
+            wc_job_buffer(decoder->job, WC_BUFFER_ORIGINALS + slot, size, &decoder->team->error);
     return true;
 }
 
@@ -115,26 +92,26 @@ static bool open_sources(const verification *all, comparing *self, const wc_task
            wc_decoder_prepare(&self->decoder, &whole);
 }
 
-static void total(comparing *self, void *record) {
-    wc_team *team = self->decoder.team;
+static void total(comparing *self, bool has_original, void *record) {
     wc_comparison *comparison = record;
-    if (self->histograms)
-        wc_team_reduce(team, record, sizeof(wc_histograms) / sizeof(uint64_t), MPI_UINT64_T, MPI_SUM);
-    else if (wc_decoder_total(&self->decoder, &comparison->decoded) &&
-             wc_team_merge(team, &self->statistics, sizeof self->statistics, wc_statistics_merge))
-        wc_statistics_conclude(&self->statistics, self->measure.shape, comparison);
+    if (self->statistics.histograms)
+        wc_team_reduce(self->decoder.team, record, sizeof(wc_histograms) / sizeof(uint64_t), MPI_UINT64_T,
+                       MPI_SUM);
+    else if (wc_decoder_total(&self->decoder, &comparison->decoded) && has_original)
+        wc_statistics_conclude(&self->statistics, &self->decoder, comparison);
 }
 
 static void run(void *user, wc_team *team, size_t index, void *record) {
     verification *all = user;
     const wc_task *task = &all->tasks[index];
-    comparing self = {.statistics = wc_statistics_empty(), .histograms = all->limits ? record : NULL};
+    comparing self = {0};
     self.decoder = (wc_decoder){
         .job = all->job, .team = team, .task = index, .source = &self.compressed, .damage = &all->damage};
-    self.measure = (wc_measure){&self.decoder.grid, &task->shape, &task->settings,
-                                all->limits ? &all->limits[index] : NULL, all->bins};
     open_sources(all, &self, task);
     if (wc_team_agree(team) && plan(&self, all->has_original)) {
+        if (all->has_original)
+            wc_statistics_start(&self.statistics, &self.decoder, &task->settings,
+                                all->limits ? &all->limits[index] : NULL, all->bins, record);
         wc_rounds rounds = {.user = &self,
                             .count = self.decoder.tiling.rounds,
                             .load = load,
@@ -142,11 +119,10 @@ static void run(void *user, wc_team *team, size_t index, void *record) {
                             .store = account,
                             .share = 1};
         if (wc_rounds_run(all->job, team, &rounds))
-            total(&self, record);
+            total(&self, all->has_original, record);
     }
     all->job->timing.bytes_read += self.compressed.bytes_read + self.original.bytes_read;
-    free(self.originals[0].data);
-    free(self.originals[1].data);
+    wc_statistics_free(&self.statistics);
     wc_decoder_free(&self.decoder);
     wc_source_close(&self.compressed);
     wc_source_close(&self.original);

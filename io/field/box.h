@@ -3,6 +3,7 @@
 #define WC_FIELD_BOX_H
 
 #include "codec/context.h"
+#include "codec/portable.h"
 
 static inline uint64_t wc_least(uint64_t a, uint64_t b) {
     return a < b ? a : b;
@@ -10,10 +11,6 @@ static inline uint64_t wc_least(uint64_t a, uint64_t b) {
 
 static inline uint64_t wc_most(uint64_t a, uint64_t b) {
     return a > b ? a : b;
-}
-
-static inline uint64_t wc_divide_up(uint64_t a, uint64_t b) {
-    return a / b + (a % b != 0);
 }
 
 typedef struct wc_box {

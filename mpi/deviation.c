@@ -1,0 +1,46 @@
+#include "deviation.h"
+
+WC_INLINE void visit(const wc_yardstick *yardstick, wc_type type, const wc_view *original,
+                     const wc_view *decoded, wc_deviation *sums, wc_histograms *histograms) {
+    int size = wc_value_size(type);
+    uint64_t index = 0;
+    for (size_t z = 0; z < original->extent[0]; z++)
+        for (size_t y = 0; y < original->extent[1]; y++) {
+            size_t original_row = z * original->plane_stride + y * original->row_stride;
+            size_t decoded_row = z * decoded->plane_stride + y * decoded->row_stride;
+            for (size_t x = 0; x < original->extent[2]; x++) {
+                uint64_t before = wc_load_bits(original->data, original_row + x, size);
+                uint64_t after = wc_load_bits(decoded->data, decoded_row + x, size);
+                int bins[2];
+                if (sums) {
+                    wc_deviation_add(sums, yardstick, type, before, after, index++);
+                } else if (wc_bins_of_point(yardstick, type, before, after, bins)) {
+                    histograms->values[bins[0]]++;
+                    histograms->errors[bins[1]]++;
+                }
+            }
+        }
+}
+
+/* Floats get loops of their own, and private copies let the compiler keep the arguments in registers. */
+WC_INLINE void visit_by_type(wc_yardstick yardstick, wc_view original, wc_view decoded, wc_deviation *sums,
+                             wc_histograms *histograms) {
+    if (yardstick.type == WC_FLOAT32)
+        visit(&yardstick, WC_FLOAT32, &original, &decoded, sums, histograms);
+    else if (yardstick.type == WC_FLOAT64)
+        visit(&yardstick, WC_FLOAT64, &original, &decoded, sums, histograms);
+    else
+        visit(&yardstick, yardstick.type, &original, &decoded, sums, histograms);
+}
+
+wc_deviation wc_deviation_of_views(const wc_yardstick *yardstick, const wc_view *original,
+                                   const wc_view *decoded) {
+    wc_deviation sums = wc_deviation_empty();
+    visit_by_type(*yardstick, *original, *decoded, &sums, NULL);
+    return sums;
+}
+
+void wc_histograms_of_views(const wc_yardstick *yardstick, const wc_view *original, const wc_view *decoded,
+                            wc_histograms *histograms) {
+    visit_by_type(*yardstick, *original, *decoded, NULL, histograms);
+}
