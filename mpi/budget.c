@@ -1,9 +1,9 @@
 #include "budget.h"
 
 enum {
-    /* Small enough that reading overlaps coding on a modest field, large enough to fill a GPU. */
-    CPU_TILE_BYTES = 64 << 20,
-    GPU_TILE_BYTES = 128 << 20,
+    /* Small enough that reading overlaps coding on a modest field and that pinning two is quick; large enough
+     * to keep a GPU ahead of the file. */
+    TILE_BYTES = 64 << 20,
     MOST_TILE_CHUNKS = 4096 /* bounds the lists that rank 0 gathers */
 };
 
@@ -39,9 +39,8 @@ static uint64_t affordable_chunks(const wc_job *job, const wc_grid *grid, const 
 
 static uint64_t wanted_chunks(const wc_job *job, const wc_grid *grid) {
     uint64_t size = wc_most(wc_grid_chunk_points(grid) * wc_type_size(grid->type), 1);
-    if (wc_context_on_gpu(job->context))
-        return wc_most(GPU_TILE_BYTES / size, 1);
-    return wc_most(CPU_TILE_BYTES / size, 2 * (uint64_t)wc_context_threads(job->context));
+    uint64_t busy = wc_context_on_gpu(job->context) ? 1 : 2 * (uint64_t)wc_context_threads(job->context);
+    return wc_most(TILE_BYTES / size, busy);
 }
 
 bool wc_budget_tiles(wc_job *job, wc_team *team, const wc_grid *grid, const wc_demand *demand,
@@ -53,9 +52,17 @@ bool wc_budget_tiles(wc_job *job, wc_team *team, const wc_grid *grid, const wc_d
     return ok;
 }
 
-size_t wc_budget_spare(const wc_job *job, const wc_grid *grid, const wc_demand *demand, uint64_t chunks) {
-    bool on_gpu = wc_context_on_gpu(job->context);
-    size_t budget = on_gpu ? job->device_memory : job->memory;
-    size_t need = on_gpu ? device_need(job, grid, demand, chunks) : host_need(job, grid, demand, chunks);
+static size_t left_of(size_t budget, size_t need) {
     return budget > need ? budget - need : 0;
+}
+
+size_t wc_budget_spare_host(const wc_job *job, const wc_grid *grid, const wc_demand *demand,
+                            uint64_t chunks) {
+    return left_of(job->memory, host_need(job, grid, demand, chunks));
+}
+
+size_t wc_budget_spare(const wc_job *job, const wc_grid *grid, const wc_demand *demand, uint64_t chunks) {
+    return wc_context_on_gpu(job->context)
+               ? left_of(job->device_memory, device_need(job, grid, demand, chunks))
+               : wc_budget_spare_host(job, grid, demand, chunks);
 }

@@ -19,7 +19,8 @@ size_t wc_chunk_size(const wc_grid *grid);
 bool wc_budget_tiles(wc_job *job, wc_team *team, const wc_grid *grid, const wc_demand *demand,
                      wc_tiling_request *request);
 
-/* The work memory that is left beside tiles of so many chunks. */
+/* The work memory, and the host memory, that is left beside tiles of so many chunks. */
 size_t wc_budget_spare(const wc_job *job, const wc_grid *grid, const wc_demand *demand, uint64_t chunks);
+size_t wc_budget_spare_host(const wc_job *job, const wc_grid *grid, const wc_demand *demand, uint64_t chunks);
 
 #endif

@@ -23,11 +23,17 @@ static bool is_resumable(const compression *self, const wc_source *source) {
            (self->input.raw >= 0 || source->dataset.chunked || source->dataset.contiguous);
 }
 
-static void encode(compression *self, wc_encoder *encoder, wc_file_feed *feed, wc_outcome *outcome) {
+static void encode(compression *self, wc_encoder *encoder, wc_source *source, wc_file_feed *feed,
+                   wc_outcome *outcome) {
     wc_delivery *delivery = &self->delivery;
     wc_output *output = delivery->output;
-    bool resumable = is_resumable(self, feed->source);
+    bool resumable = is_resumable(self, source);
     bool recalled = resumable && wc_resume_recall(output, encoder);
+    wc_passes passes = recalled                                     ? WC_PASSES_ENCODE
+                       : encoder->settings.mode == WC_MODE_RELATIVE ? WC_PASSES_RANGE
+                                                                    : WC_PASSES_SAMPLE;
+    if (!wc_file_feed_open(feed, delivery->job, self->team, source, encoder->grid, passes))
+        return;
     if (!recalled && (!wc_encoder_fit(encoder) || (resumable && !wc_resume_remember(output, encoder))))
         return;
 
@@ -40,7 +46,7 @@ static void encode(compression *self, wc_encoder *encoder, wc_file_feed *feed, w
     delivery->writer.journal = resumable ? output->journal : NULL;
     delivery->writer.checkpoints = resumable;
 
-    uint8_t *finished = recalled ? wc_resume_replay(output, encoder) : NULL;
+    bool *finished = recalled ? wc_resume_replay(output, encoder, &feed->tiling) : NULL;
     feed->finished = finished;
     wc_encoder_run(encoder, &outcome->result);
     free(finished);
@@ -79,8 +85,8 @@ static void run(void *user, wc_team *team, size_t index, void *outcome) {
                           .user = self,
                           .tally = wc_tally_empty()};
     prepare(self, task, &source, &grid, &encoder.settings);
-    if (wc_team_agree(team) && wc_file_feed_open(&feed, job, team, &source, &grid))
-        encode(self, &encoder, &feed, outcome);
+    if (wc_team_agree(team))
+        encode(self, &encoder, &source, &feed, outcome);
     job->timing.bytes_read += source.bytes_read;
     free(encoder.codebook);
     wc_file_feed_close(&feed);
@@ -103,7 +109,7 @@ wc_status wc_job_compress(wc_job *job, const wc_input *input, wc_output *output,
                         .journaled = !output->journaled};
     output->journaled = true;
     wc_schedule schedule = {&self, tasks, count, hooks, sizeof(wc_outcome), run, conclude};
-    wc_source_file_open(&self.input, input->path, input->raw, input->big_endian, &job->all.error);
+    wc_job_open_input(job, input, &self.input);
     if (output->options.raw)
         wc_error_set(&job->all.error, WC_ERROR_ARGUMENT, "compressed data needs an HDF5 file, not a raw one");
     if (!self.journaled || wc_resume_identify(output, input, tasks, count))

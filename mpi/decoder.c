@@ -67,10 +67,13 @@ static void allocate(wc_decoder *decoder) {
     wc_error *error = &decoder->team->error;
     size_t most = decoder->tiling.tile_chunks;
     size_t size = wc_tile_size(decoder->tiling.tile, &decoder->grid);
+    const uint64_t layout[] = {size, decoder->tiling.rounds > 1, decoder->source->dataset.ours};
+    wc_job_reuse(job, decoder->team, layout, sizeof layout);
     for (int slot = 0; slot < (int)wc_least(decoder->tiling.rounds, 2); slot++) {
         wc_decoded_tile *tile = &decoder->tiles[slot];
         tile->chunks = wc_error_calloc(error, most, sizeof *tile->chunks);
-        tile->values = wc_job_buffer(job, WC_BUFFER_VALUES + slot, size, error);
+        char *values = wc_job_buffer(job, WC_BUFFER_VALUES + slot, size + 2 * (size_t)WC_TILE_MARGIN, error);
+        tile->values = values ? values + WC_TILE_MARGIN : NULL;
         if (decoder->source->dataset.ours)
             tile->coded = wc_job_buffer(job, WC_BUFFER_CODED + slot, most * chunk_bound(decoder), error);
     }

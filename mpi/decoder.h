@@ -24,6 +24,9 @@ typedef struct wc_decoded_chunk {
     char cause[WC_DAMAGE_CAUSE_SIZE];
 } wc_decoded_chunk;
 
+/* Spare bytes on either side of a tile's values, so that they can be framed where they lie. */
+#define WC_TILE_MARGIN 1024
+
 typedef struct wc_decoded_tile {
     wc_tile tile;
     wc_block block; /* in host memory, unless the decoder is to keep it on the device */

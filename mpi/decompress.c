@@ -19,6 +19,7 @@ typedef struct decompression {
     wc_decoder decoder;
     bool as_chunks;
     wc_parcel parcels[2];
+    char *packed[2]; /* for their bytes, unless a tile can be written as it is */
 } decompression;
 
 static char *add_piece(wc_parcel *parcel, wc_piece piece) {
@@ -64,14 +65,21 @@ static uint64_t pack_box(const wc_decoder *decoder, const wc_block *block, uint6
         first += (slice->box.start[a] + part.start[a] * slice->step[a] - box.start[a]) * stride[a];
         stride[a] *= slice->step[a];
     }
-    wc_piece piece = {
-        .task = decoder->task, .kind = WC_PIECE_BOX, .size = sizeof part + wc_divide_up(size, 8) * 8};
-    char *bytes = add_piece(parcel, piece);
-    memcpy(bytes, &part, sizeof part);
     size_t dense[WC_MAX_RANK];
     wc_dense_strides(part.count, part.rank, dense);
-    wc_copy_strided(bytes + sizeof part, dense, block->data + first * block->value_size, stride, part.count,
-                    part.rank, block->value_size);
+    bool in_place = wc_box_points(&part) == wc_block_points(block);
+    for (int a = 0; a < part.rank; a++)
+        in_place &= part.count[a] == 1 || stride[a] == dense[a];
+    _Static_assert(sizeof part <= WC_TILE_MARGIN, "a box must fit before a tile");
+    if (in_place)
+        parcel->bytes = block->data - sizeof part;
+    wc_piece piece = {
+        .task = decoder->task, .kind = WC_PIECE_BOX, .size = sizeof part + wc_round_up(size, 8)};
+    char *bytes = add_piece(parcel, piece);
+    memcpy(bytes, &part, sizeof part);
+    if (!in_place)
+        wc_copy_strided(bytes + sizeof part, dense, block->data + first * block->value_size, stride,
+                        part.count, part.rank, block->value_size);
     return run;
 }
 
@@ -82,7 +90,7 @@ static void load(void *user, uint64_t round) {
 static void compute(void *user, uint64_t round, wc_error *error) {
     decompression *self = user;
     wc_parcel *parcel = &self->parcels[round % 2];
-    parcel->count = parcel->size = 0;
+    *parcel = (wc_parcel){.pieces = parcel->pieces, .bytes = self->packed[round % 2]};
     const wc_decoded_tile *tile = wc_decoder_decode(&self->decoder, round, error);
     if (!tile)
         return;
@@ -135,7 +143,7 @@ static void write_rounds(decompression *self, wc_result *result) {
     size_t most = decoder->tiling.tile_chunks;
     for (int slot = 0; slot < (int)wc_least(decoder->tiling.rounds, 2); slot++) {
         self->parcels[slot].pieces = wc_error_calloc(&team->error, most, sizeof(wc_piece));
-        self->parcels[slot].bytes = wc_error_calloc(&team->error, most, piece_size);
+        self->packed[slot] = wc_error_calloc(&team->error, most, piece_size);
     }
     wc_rounds rounds = {.user = self,
                         .count = decoder->tiling.rounds,
@@ -147,7 +155,8 @@ static void write_rounds(decompression *self, wc_result *result) {
         wc_decoder_total(decoder, result);
     for (int slot = 0; slot < 2; slot++) {
         free(self->parcels[slot].pieces);
-        free(self->parcels[slot].bytes);
+        free(self->packed[slot]);
+        self->packed[slot] = NULL;
         self->parcels[slot] = (wc_parcel){0};
     }
 }
@@ -185,7 +194,7 @@ wc_status wc_job_decompress(wc_job *job, const wc_input *input, wc_output *outpu
         .delivery = {.job = job, .output = output, .tasks = tasks, .hooks = hooks, .results = results},
         .damage = {.job = job, .hooks = hooks}};
     wc_schedule schedule = {&self, tasks, count, hooks, sizeof(wc_outcome), run, conclude};
-    wc_source_file_open(&self.input, input->path, input->raw, input->big_endian, &job->all.error);
+    wc_job_open_input(job, input, &self.input);
     if (output->options.raw && count != 1)
         wc_error_set(&job->all.error, WC_ERROR_ARGUMENT, "a raw file holds one dataset, not %zu", count);
     wc_schedule_run(job, &schedule);

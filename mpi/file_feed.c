@@ -16,6 +16,8 @@ static char *work_of(const wc_file_feed *self, uint64_t round) {
 }
 
 static char *host_of(const wc_file_feed *self, uint64_t round) {
+    if (self->kept)
+        return self->kept + round * self->tile_size;
     return self->staging[0] ? self->staging[round % 2] : work_of(self, round);
 }
 
@@ -26,12 +28,6 @@ static wc_block block_of(const wc_file_feed *self, uint64_t round, char *data) {
     return block;
 }
 
-static bool is_wanted(const wc_file_feed *self, const wc_place *place) {
-    if (self->finished && self->finished[place->index / 8] >> place->index % 8 & 1)
-        return false;
-    return !wc_source_is_unwritten(self->source, self->grid, place);
-}
-
 static size_t list_chunks(wc_file_feed *self, uint64_t round) {
     wc_tile tile = wc_tiling_tile(&self->tiling, round, self->team->rank);
     wc_block block = block_of(self, round, work_of(self, round));
@@ -39,30 +35,39 @@ static size_t list_chunks(wc_file_feed *self, uint64_t round) {
     size_t count = 0;
     for (uint64_t k = 0; k < wc_tile_chunks(&tile); k++) {
         wc_place place = wc_tile_place(&tile, self->grid, k);
-        if (is_wanted(self, &place))
+        bool finished = self->finished && self->finished[round * self->feed.tile_chunks + k];
+        if (!finished && !wc_source_is_unwritten(self->source, self->grid, &place))
             chunks[count++] = wc_chunk_in(&block, &place);
     }
     return self->counts[slot_of(self, round)] = count;
 }
 
+static void read_own_part(wc_file_feed *self, uint64_t round, const wc_block *block) {
+    double start = wc_clock();
+    wc_block own = wc_halo_own_part(self->team, &self->tiling, self->grid, round, block);
+    wc_source_read(self->source, self->grid, &own, &self->team->error);
+    wc_job_charge(self->job, WC_STAGE_READ, start);
+}
+
 static void load(void *user, uint64_t round) {
     wc_file_feed *self = user;
-    wc_team *team = self->team;
+    if (round < self->loaded && self->feed.resident)
+        return;
+    bool busy = list_chunks(self, round) > 0;
     if (round < self->loaded)
         return;
-    if (self->feed.resident)
-        self->loaded++;
-    /* A rank with nothing to encode may still have a neighbour's halo. */
-    if (!wc_team_any(team, list_chunks(self, round) > 0))
-        return;
-    double start = wc_clock();
+    self->loaded += self->feed.resident || self->kept_on_host;
     wc_block block = block_of(self, round, host_of(self, round));
-    wc_block own = wc_halo_own_part(team, &self->tiling, self->grid, round, &block);
-    wc_source_read(self->source, self->grid, &own, &team->error);
-    wc_job_charge(self->job, WC_STAGE_READ, start);
-
-    start = wc_clock();
-    self->job->timing.halo_bytes += wc_halo_exchange(team, &self->tiling, self->grid, round, &block);
+    /* Reading comes first, so that the wait for slower ranks is one that sleeps. */
+    if (busy)
+        read_own_part(self, round, &block);
+    if (!wc_team_any(self->team, busy))
+        return;
+    /* A rank with nothing to encode may still have a neighbour's halo. */
+    if (!busy)
+        read_own_part(self, round, &block);
+    double start = wc_clock();
+    self->job->timing.halo_bytes += wc_halo_exchange(self->team, &self->tiling, self->grid, round, &block);
     wc_job_charge(self->job, WC_STAGE_HALO, start);
 }
 
@@ -84,7 +89,8 @@ static bool stage(void *user, uint64_t round, wc_chunk **chunks, size_t *count, 
 
 static bool holds(void *user, const wc_place *place) {
     const wc_file_feed *self = user;
-    return wc_tiling_owner(&self->tiling, self->grid, place) == self->team->rank && is_wanted(self, place);
+    return wc_tiling_owner(&self->tiling, self->grid, place) == self->team->rank &&
+           !wc_source_is_unwritten(self->source, self->grid, place);
 }
 
 static bool fetch(void *user, const wc_block *block, wc_error *error) {
@@ -96,7 +102,31 @@ static bool fetch(void *user, const wc_block *block, wc_error *error) {
            (!self->staging[0] || upload(self, block, host.data, error));
 }
 
-static bool plan(wc_file_feed *self) {
+static void choose_tiling(wc_file_feed *self, const wc_tiling_request *request) {
+    self->tiling = wc_tiling_choose(self->grid, request);
+    self->tile_size = wc_round_up(wc_tile_size(self->tiling.tile, self->grid), 256);
+    self->feed.rounds = self->tiling.rounds;
+    self->feed.tile_chunks = self->tiling.tile_chunks;
+}
+
+static bool all_tiles_fit(const wc_file_feed *self, size_t spare) {
+    size_t per_round = self->tile_size + self->feed.tile_chunks * sizeof(wc_chunk);
+    return self->feed.rounds <= 1 || self->feed.rounds <= spare / per_round;
+}
+
+/* Collective. Tiles of half the size leave more room, and are tried too. */
+static bool make_resident(wc_file_feed *self, wc_tiling_request request, const wc_demand *besides_tiles) {
+    for (int attempt = 0; attempt < 2; attempt++) {
+        choose_tiling(self, &request);
+        size_t spare = wc_budget_spare(self->job, self->grid, besides_tiles, self->feed.tile_chunks);
+        if (!wc_team_any(self->team, !all_tiles_fit(self, spare)))
+            return true;
+        request.wanted_chunks = wc_divide_up(wc_least(request.most_chunks, request.wanted_chunks), 2);
+    }
+    return false;
+}
+
+static bool plan(wc_file_feed *self, wc_passes passes) {
     wc_job *job = self->job;
     const wc_grid *grid = self->grid;
     size_t values = wc_chunk_size(grid);
@@ -111,17 +141,15 @@ static bool plan(wc_file_feed *self) {
     wc_source_granule(self->source, grid, request.granule);
     if (!wc_budget_tiles(job, self->team, grid, &streaming, &request))
         return false;
-    wc_tiling *tiling = &self->tiling;
-    *tiling = wc_tiling_choose(grid, &request);
-    self->tile_size = wc_divide_up(wc_tile_size(tiling->tile, grid), 256) * 256;
-
-    size_t per_round = self->tile_size + tiling->tile_chunks * sizeof(wc_chunk);
-    size_t spare = wc_budget_spare(job, grid, &besides_tiles, tiling->tile_chunks);
-    bool fits = tiling->rounds <= 1 || tiling->rounds <= spare / per_round;
-    self->feed.resident = !wc_team_any(self->team, !fits);
-    self->feed.sample_memory = wc_budget_spare(job, grid, &training, tiling->tile_chunks);
-    self->feed.rounds = tiling->rounds;
-    self->feed.tile_chunks = tiling->tile_chunks;
+    self->feed.resident = passes != WC_PASSES_ENCODE && make_resident(self, request, &besides_tiles);
+    if (self->feed.resident)
+        return true;
+    choose_tiling(self, &request);
+    self->feed.sample_memory = wc_budget_spare(job, grid, &training, self->feed.tile_chunks);
+    besides_tiles.host_fixed += values;
+    size_t spare = wc_budget_spare_host(job, grid, &besides_tiles, self->feed.tile_chunks);
+    bool fits = wc_context_on_gpu(job->context) && all_tiles_fit(self, spare);
+    self->kept_on_host = passes == WC_PASSES_RANGE && !wc_team_any(self->team, !fits);
     return true;
 }
 
@@ -129,31 +157,37 @@ static void allocate(wc_file_feed *self) {
     wc_job *job = self->job;
     wc_error *error = &self->team->error;
     uint64_t slots = self->feed.resident ? self->feed.rounds : 2;
-    uint64_t tiles = slots;
-    if (wc_context_on_gpu(job->context)) {
+    uint64_t tiles = wc_context_on_gpu(job->context) && !self->feed.resident ? 1 : slots;
+    const uint64_t layout[] = {self->tile_size, tiles, self->kept_on_host};
+    wc_job_reuse(job, self->team, layout, sizeof layout);
+    if (self->kept_on_host) {
+        /* Pinning so much would take longer than reading it. Staging is left to serve the sample. */
+        self->kept = wc_error_calloc(error, self->feed.rounds, self->tile_size);
+        self->staging[0] = wc_job_buffer(job, WC_BUFFER_VALUES, wc_chunk_size(self->grid), error);
+    } else if (wc_context_on_gpu(job->context)) {
         for (uint64_t k = 0; k < wc_least(self->feed.rounds, 2); k++)
             self->staging[k] = wc_job_buffer(job, WC_BUFFER_VALUES + (int)k, self->tile_size, error);
-        tiles = self->feed.resident ? slots : 1;
     }
     self->work = wc_job_buffer(job, WC_BUFFER_WORK_VALUES, tiles * self->tile_size, error);
     self->chunks = wc_error_calloc(error, slots * self->feed.tile_chunks, sizeof *self->chunks);
     self->counts = wc_error_calloc(error, slots, sizeof *self->counts);
 }
 
-bool wc_file_feed_open(wc_file_feed *self, wc_job *job, wc_team *team, wc_source *source,
-                       const wc_grid *grid) {
+bool wc_file_feed_open(wc_file_feed *self, wc_job *job, wc_team *team, wc_source *source, const wc_grid *grid,
+                       wc_passes passes) {
     *self =
         (wc_file_feed){.feed = {.user = self, .load = load, .stage = stage, .holds = holds, .fetch = fetch},
                        .job = job,
                        .team = team,
                        .source = source,
                        .grid = grid};
-    if (plan(self))
+    if (plan(self, passes))
         allocate(self);
     return wc_team_agree(team);
 }
 
 void wc_file_feed_close(wc_file_feed *self) {
+    free(self->kept);
     free(self->chunks);
     free(self->counts);
 }

@@ -1,5 +1,6 @@
 /* Feeds the encoder from a file: each rank reads its own tile of each window, and gets the halo from its
- * neighbours. Tiles stay in work memory if all fit. Chunks that the input never wrote are left out. */
+ * neighbours. Tiles are kept between passes if all fit: in work memory, or else on a GPU's host. Chunks that
+ * the input never wrote are left out. */
 #ifndef WC_FILE_FEED_H
 #define WC_FILE_FEED_H
 
@@ -8,9 +9,18 @@
 #include "job.h"
 #include "tiling.h"
 
+/* Which passes will be made over the field. */
+typedef enum wc_passes {
+    WC_PASSES_ENCODE,
+    WC_PASSES_SAMPLE, /* and a sample is read before that */
+    WC_PASSES_RANGE   /* and the whole field is */
+} wc_passes;
+
 typedef struct wc_file_feed {
     wc_feed feed;
-    const uint8_t *finished; /* a bit for each chunk that is to be left out, or NULL */
+    /* Marks chunks to leave out, or is NULL: feed.tile_chunks for each round, in the order of this rank's
+     * tile. */
+    const bool *finished;
 
     wc_job *job;
     wc_team *team;
@@ -18,16 +28,18 @@ typedef struct wc_file_feed {
     const wc_grid *grid;
     wc_tiling tiling;
     size_t tile_size;
-    char *staging[2]; /* NULL where tiles are read straight into work memory */
+    bool kept_on_host; /* the same on all ranks */
+    char *staging[2];  /* NULL where tiles are read straight into work memory */
+    char *kept;        /* NULL unless tiles stay on a GPU's host */
     char *work;
     wc_chunk *chunks; /* for each slot; there are two slots, or one for each round if resident */
     size_t *counts;
-    uint64_t loaded, staged; /* rounds that are resident */
+    uint64_t loaded, staged; /* rounds that need not be read, or be copied, again */
 } wc_file_feed;
 
 /* Collective. `self` must stay where it is. Close it after a failure too. */
-bool wc_file_feed_open(wc_file_feed *self, wc_job *job, wc_team *team, wc_source *source,
-                       const wc_grid *grid);
+bool wc_file_feed_open(wc_file_feed *self, wc_job *job, wc_team *team, wc_source *source, const wc_grid *grid,
+                       wc_passes passes);
 void wc_file_feed_close(wc_file_feed *self);
 
 #endif

@@ -1,8 +1,10 @@
 #include "job.h"
 
+#include "hash.h"
 #include "placement.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 
 static void join(wc_job *job, MPI_Comm comm, const volatile sig_atomic_t *stop) {
@@ -27,7 +29,6 @@ wc_status wc_job_create_on(MPI_Comm comm, const wc_job_options *options, const w
     }
     *job = made;
     join(made, comm, options->stop);
-    made->memory = options->memory ? options->memory : WC_DEFAULT_MEMORY;
     made->one_writer = options->one_writer;
     for (int use = 0; use < WC_BUFFER_COUNT; use++)
         made->buffers[use].kind = use < WC_BUFFER_WORK_VALUES ? WC_MEMORY_STAGING : WC_MEMORY_WORK;
@@ -101,6 +102,14 @@ wc_status wc_job_broadcast(wc_job *job, void **bytes, size_t *size) {
     return wc_team_broadcast(team, *bytes, *size) ? WC_OK : team->error.status;
 }
 
+/* Faulting in small pages takes several times as long as reading a file into them. */
+static void prefer_huge_pages(char *data, size_t size) {
+    const size_t page = 2 << 20;
+    size_t skipped = -(uintptr_t)data % page;
+    if (size >= skipped + page)
+        madvise(data + skipped, (size - skipped) / page * page, MADV_HUGEPAGE);
+}
+
 char *wc_job_buffer(wc_job *job, int use, size_t size, wc_error *error) {
     wc_buffer *buffer = &job->buffers[use];
     if (buffer->data && size <= buffer->size)
@@ -109,6 +118,8 @@ char *wc_job_buffer(wc_job *job, int use, size_t size, wc_error *error) {
     void *data = NULL;
     if (!wc_error_check(error, job->context, wc_allocate(job->context, buffer->kind, size ? size : 1, &data)))
         return NULL;
+    if (!wc_context_on_gpu(job->context))
+        prefer_huge_pages(data, size);
     buffer->data = data;
     buffer->size = size;
     return data;
@@ -124,6 +135,21 @@ void wc_job_release(wc_job *job, int use) {
 void wc_job_release_all(wc_job *job) {
     for (int use = 0; use < WC_BUFFER_COUNT; use++)
         wc_job_release(job, use);
+}
+
+void wc_job_reuse(wc_job *job, const wc_team *team, const void *layout, size_t size) {
+    if (team != &job->all)
+        return;
+    uint64_t hash = wc_hash(0, layout, size);
+    for (int use = 0; use < WC_BUFFER_COUNT; use++)
+        if (hash != job->layout || (use >= WC_BUFFER_CODED && use != WC_BUFFER_WORK_VALUES))
+            wc_job_release(job, use);
+    job->layout = hash;
+}
+
+void wc_job_open_input(wc_job *job, const wc_input *input, wc_source_file *file) {
+    wc_source_file_open(file, input->path, input->raw, input->big_endian, &job->all.error);
+    file->threads = job->reading_threads;
 }
 
 bool wc_job_transfer(wc_job *job, void *to, const void *from, size_t size, wc_error *error) {

@@ -2,6 +2,7 @@
 #ifndef WC_JOB_H
 #define WC_JOB_H
 
+#include "io/field/source.h"
 #include "pipeline.h"
 #include "team.h"
 
@@ -35,10 +36,12 @@ struct wc_job {
     wc_context *context;
     size_t memory, device_memory; /* this rank's budgets */
     int gpu_ranks;                /* that share this rank's GPU */
+    int reading_threads;
     bool one_writer;
     bool threaded; /* whether MPI tolerates a worker thread */
     wc_placement *placements;
     wc_buffer buffers[WC_BUFFER_COUNT];
+    uint64_t layout; /* a hash of what the buffers were last used for */
     wc_progress progress;
     wc_timing timing; /* this rank's; no two threads are ever in the same stage */
 };
@@ -56,6 +59,14 @@ wc_status wc_job_leave(wc_job *job, wc_hdf5_printer printer);
 char *wc_job_buffer(wc_job *job, int use, size_t size, wc_error *error);
 void wc_job_release(wc_job *job, int use);
 void wc_job_release_all(wc_job *job);
+
+/* Begins a task's use of the buffers. A task of the whole team keeps the last one's buffers of values if
+ * `layout`, which must tell their sizes apart, is the same. All else is released, so that it cannot add up
+ * past the budget. */
+void wc_job_reuse(wc_job *job, const wc_team *team, const void *layout, size_t size);
+
+/* Local. Notes a failure in the whole team. Close the file after a failure too. */
+void wc_job_open_input(wc_job *job, const wc_input *input, wc_source_file *file);
 
 double wc_clock(void);
 void wc_job_charge(wc_job *job, wc_stage stage, double start);

@@ -244,24 +244,11 @@ bool wc_journal_add_chunks(wc_journal *journal, const wc_piece *pieces, const ui
     return ok;
 }
 
-/* The number of entries of earlier tasks. */
-static size_t entries_before(const wc_journal *journal, uint64_t task) {
-    size_t low = 0;
-    size_t high = journal->entry_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (journal->entries[middle].piece.task < task)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-const wc_journal_entry *wc_journal_find_chunks(const wc_journal *journal, uint64_t task, size_t *count) {
-    size_t first = entries_before(journal, task);
-    *count = entries_before(journal, task + 1) - first;
-    return *count ? journal->entries + first : NULL;
+const wc_journal_entry *wc_journal_find_chunk(const wc_journal *journal, uint64_t task, uint64_t index) {
+    const wc_piece key = {.task = task, .index = index};
+    return journal->entry_count == 0 ? NULL
+                                     : bsearch(&key, journal->entries, journal->entry_count,
+                                               sizeof *journal->entries, compare_entries);
 }
 
 bool wc_journal_sync(wc_journal *journal, wc_error *error) {

@@ -46,8 +46,8 @@ bool wc_journal_find_recipe(const wc_journal *journal, uint64_t task, void *reci
 bool wc_journal_add_chunks(wc_journal *journal, const wc_piece *pieces, const uint64_t *addresses,
                            size_t count, wc_error *error);
 
-/* The chunks of a task that earlier runs wrote, each once, by ascending index. */
-const wc_journal_entry *wc_journal_find_chunks(const wc_journal *journal, uint64_t task, size_t *count);
+/* A chunk that an earlier run wrote, or NULL. */
+const wc_journal_entry *wc_journal_find_chunk(const wc_journal *journal, uint64_t task, uint64_t index);
 
 bool wc_journal_sync(wc_journal *journal, wc_error *error);
 

@@ -25,8 +25,9 @@ typedef struct wc_job wc_job;
 typedef struct wc_job_options {
     wc_device device;
     wc_simd simd;
-    int threads;     /* per rank; 0 shares the node's cores among its ranks, unless OMP_NUM_THREADS is set */
-    size_t memory;   /* host bytes per rank; 0 for WC_DEFAULT_MEMORY */
+    int threads; /* per rank; 0 shares the node's cores among its ranks, unless OMP_NUM_THREADS is set */
+    size_t
+        memory; /* host bytes per rank; 0 for WC_DEFAULT_MEMORY, or less where a node's ranks would fill it */
     bool one_writer; /* send all output to rank 0, as is done unasked on NFS */
     /* Once this is set on any rank, as by a signal handler, work ends with WC_ERROR_INTERRUPTED. */
     const volatile sig_atomic_t *stop;

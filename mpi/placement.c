@@ -3,6 +3,7 @@
 
 #include "hash.h"
 
+#include <omp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,18 @@ static int share_of_cores(wc_team *team, MPI_Comm node) {
         if (CPU_ISSET(core, &allowed))
             share += 1.0 / users[core];
     return share < 1 ? 1 : (int)share;
+}
+
+/* Collective, since ranks must have one budget to deal out tasks alike. Leaves half of a node to others. */
+static size_t default_memory(wc_team *team, MPI_Comm node) {
+    int ranks = 1;
+    MPI_Comm_size(node, &ranks);
+    long pages = sysconf(_SC_PHYS_PAGES);
+    int64_t memory = WC_DEFAULT_MEMORY;
+    if (pages > 0)
+        memory = WC_MIN(memory, (int64_t)pages * sysconf(_SC_PAGESIZE) / 2 / ranks);
+    wc_team_reduce(team, &memory, 1, MPI_INT64_T, MPI_MIN);
+    return (size_t)memory;
 }
 
 static void create_context(wc_job *job, const wc_options *compute, const wc_placement *placement) {
@@ -90,6 +103,9 @@ void wc_place_rank(wc_job *job, const wc_job_options *options, const wc_options 
     int cores = share_of_cores(team, node);
     if (chosen.threads == 0 && !getenv("OMP_NUM_THREADS"))
         chosen.threads = cores;
+
+    job->reading_threads = !job->threaded ? 1 : chosen.threads > 0 ? chosen.threads : omp_get_max_threads();
+    job->memory = options->memory ? options->memory : default_memory(team, node);
 
     create_context(job, &chosen, &placement);
     if (wc_team_agree(team))

@@ -73,7 +73,7 @@ bool wc_resume_remember(wc_output *output, const wc_encoder *encoder) {
 typedef struct replay {
     wc_output *output;
     wc_encoder *encoder;
-    uint8_t *finished;
+    wc_journal_entry *entries; /* of one tile */
     size_t chunk_bound;
     wc_parcel parcel;
     int descriptor; /* of the file of `token` */
@@ -93,68 +93,71 @@ static bool read_entry(replay *self, const wc_journal_entry *entry, char *bytes)
 }
 
 /* A chunk that never reached the disk is no error: it is encoded again. */
-static void take_over(replay *self, const wc_journal_entry *entry) {
+static bool take_over(replay *self, const wc_journal_entry *entry) {
     wc_encoder *encoder = self->encoder;
     const wc_piece *piece = &entry->piece;
     wc_parcel *parcel = &self->parcel;
     char *bytes = parcel->bytes + parcel->size;
     wc_chunk_info info;
-    if (piece->index >= wc_grid_chunk_count(encoder->grid) || piece->size > self->chunk_bound ||
-        !read_entry(self, entry, bytes) ||
+    if (piece->size == 0 || piece->size > self->chunk_bound || !read_entry(self, entry, bytes) ||
         wc_inspect(encoder->job->context, bytes, piece->size, &info) != WC_OK)
-        return;
+        return false;
     parcel->pieces[parcel->count++] = *piece;
     parcel->size += piece->size;
-    self->finished[piece->index / 8] |= (uint8_t)(1U << piece->index % 8);
     wc_tally_add(&encoder->tally, piece, encoder->grid);
     encoder->tally.resumed++;
+    return true;
 }
 
-static void replay_rounds(replay *self, const wc_journal_entry *all, size_t total,
-                          wc_journal_entry *entries) {
-    wc_encoder *encoder = self->encoder;
+/* Collective. Gets the journal's entries for a tile from rank 0; those of unfinished chunks have no size. */
+static bool ask_for_entries(replay *self, const wc_tile *tile) {
+    const wc_encoder *encoder = self->encoder;
     wc_team *team = encoder->team;
-    size_t per_round = encoder->feed->tile_chunks * (size_t)team->size;
-    for (size_t first = 0; first < total && wc_team_proceed(team); first += per_round) {
-        size_t count = wc_least(total - first, per_round);
-        if (all)
-            memcpy(entries, all + first, count * sizeof *entries);
-        wc_team_broadcast(team, entries, count * sizeof *entries);
-        size_t share = wc_divide_up(count, (uint64_t)team->size);
-        self->parcel.count = self->parcel.size = 0;
-        for (size_t k = share * (size_t)team->rank; k < wc_least(share * (size_t)(team->rank + 1), count);
-             k++)
-            take_over(self, &entries[k]);
-        encoder->send(encoder->user, &self->parcel);
+    size_t count = wc_tile_chunks(tile);
+    for (size_t k = 0; k < count; k++)
+        self->entries[k] = (wc_journal_entry){.piece.index = wc_tile_place(tile, encoder->grid, k).index};
+    wc_gathered all;
+    bool gathered = wc_team_gather(team, self->entries, count, sizeof *self->entries, &all);
+    wc_journal_entry *asked = all.items;
+    for (size_t k = 0; gathered && k < all.total; k++) {
+        const wc_journal_entry *found =
+            wc_journal_find_chunk(self->output->journal, encoder->task, asked[k].piece.index);
+        if (found)
+            asked[k] = *found;
     }
+    bool answered = wc_team_answer(team, &all, asked, self->entries, count, sizeof *self->entries);
+    wc_gathered_free(&all);
+    return answered;
 }
 
-uint8_t *wc_resume_replay(wc_output *output, wc_encoder *encoder) {
-    wc_team *team = encoder->team;
-    const wc_grid *grid = encoder->grid;
-    size_t total = 0;
-    const wc_journal_entry *all =
-        output->journal ? wc_journal_find_chunks(output->journal, encoder->task, &total) : NULL;
-    if (!wc_team_broadcast(team, &total, sizeof total) || total == 0)
-        return NULL;
+static void replay_round(replay *self, const wc_tile *tile, bool *finished) {
+    if (!ask_for_entries(self, tile))
+        return;
+    self->parcel.count = self->parcel.size = 0;
+    for (size_t k = 0; k < wc_tile_chunks(tile); k++)
+        finished[k] = take_over(self, &self->entries[k]);
+    self->encoder->send(self->encoder->user, &self->parcel);
+}
 
-    size_t most = encoder->feed->tile_chunks;
-    size_t bitmap_size = wc_divide_up(wc_grid_chunk_count(grid), 8);
+bool *wc_resume_replay(wc_output *output, wc_encoder *encoder, const wc_tiling *tiling) {
+    wc_team *team = encoder->team;
+    size_t most = tiling->tile_chunks;
     replay self = {.output = output,
                    .encoder = encoder,
-                   .finished = wc_error_calloc(&team->error, bitmap_size, 1),
-                   .chunk_bound = wc_chunk_bound(grid->type, wc_grid_chunk_points(grid)),
+                   .entries = wc_error_calloc(&team->error, most, sizeof(wc_journal_entry)),
+                   .chunk_bound = wc_chunk_bound(encoder->grid->type, wc_grid_chunk_points(encoder->grid)),
                    .descriptor = -1};
     self.parcel.pieces = wc_error_calloc(&team->error, most, sizeof(wc_piece));
     self.parcel.bytes = wc_error_calloc(&team->error, most, self.chunk_bound);
-    wc_journal_entry *entries =
-        wc_error_calloc(&team->error, wc_least(total, most * (size_t)team->size), sizeof *entries);
-    replay_rounds(&self, all, total, entries);
-    wc_team_reduce(team, self.finished, bitmap_size, MPI_BYTE, MPI_BOR);
+    bool *finished = wc_error_calloc(&team->error, tiling->rounds * most, sizeof *finished);
+    for (uint64_t round = 0; round < tiling->rounds && wc_team_proceed(team); round++) {
+        wc_tile tile = wc_tiling_tile(tiling, round, team->rank);
+        replay_round(&self, &tile, finished + round * most);
+    }
     if (self.descriptor >= 0)
         close(self.descriptor);
-    free(entries);
+    free(self.entries);
     free(self.parcel.pieces);
     free(self.parcel.bytes);
-    return self.finished;
+    return finished;
 }

@@ -4,6 +4,7 @@
 
 #include "encoder.h"
 #include "output.h"
+#include "tiling.h"
 
 /* Records what is being compressed and how, or checks that it is what the journal has. */
 bool wc_resume_identify(wc_output *output, const wc_input *input, const wc_task *tasks, size_t count);
@@ -12,8 +13,8 @@ bool wc_resume_identify(wc_output *output, const wc_input *input, const wc_task 
 bool wc_resume_recall(wc_output *output, wc_encoder *encoder);
 bool wc_resume_remember(wc_output *output, const wc_encoder *encoder);
 
-/* Sends on the chunks that earlier runs finished and that are still intact. Returns a bit for each chunk of
- * the grid, set for those, to free(); or NULL if there are none. */
-uint8_t *wc_resume_replay(wc_output *output, wc_encoder *encoder);
+/* Sends on the chunks of this rank's tiles that earlier runs finished and that are still intact. Returns a
+ * mark for each, as the file feed takes them, to free(). */
+bool *wc_resume_replay(wc_output *output, wc_encoder *encoder, const wc_tiling *tiling);
 
 #endif

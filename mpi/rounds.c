@@ -2,44 +2,75 @@
 
 #include <pthread.h>
 
+/* One thread serves all rounds, so that OpenMP and CUDA set it up only once. */
 typedef struct worker {
     const wc_rounds *rounds;
-    uint64_t round;
+    bool running;
+    pthread_t thread;
+    pthread_barrier_t meeting; /* before and after each round */
+    uint64_t round;            /* the count of rounds ends the thread */
     wc_error error;
 } worker;
 
-static void *work(void *argument) {
+static void *serve(void *argument) {
     worker *self = argument;
-    self->rounds->compute(self->rounds->user, self->round, &self->error);
-    return NULL;
+    for (;;) {
+        pthread_barrier_wait(&self->meeting);
+        if (self->round == self->rounds->count)
+            return NULL;
+        self->rounds->compute(self->rounds->user, self->round, &self->error);
+        pthread_barrier_wait(&self->meeting);
+    }
 }
 
-static void run_round(const wc_job *job, wc_team *team, const wc_rounds *rounds, uint64_t round) {
-    worker helper = {.rounds = rounds, .round = round};
-    pthread_t thread;
-    bool started = job->threaded && rounds->count > 1 && pthread_create(&thread, NULL, work, &helper) == 0;
+static void start(worker *self) {
+    if (pthread_barrier_init(&self->meeting, NULL, 2) != 0)
+        return;
+    self->running = pthread_create(&self->thread, NULL, serve, self) == 0;
+    if (!self->running)
+        pthread_barrier_destroy(&self->meeting);
+}
+
+static void stop(worker *self) {
+    if (!self->running)
+        return;
+    self->round = self->rounds->count;
+    pthread_barrier_wait(&self->meeting);
+    pthread_join(self->thread, NULL);
+    pthread_barrier_destroy(&self->meeting);
+}
+
+static void run_round(worker *helper, wc_team *team, uint64_t round) {
+    const wc_rounds *rounds = helper->rounds;
+    helper->round = round;
+    if (helper->running)
+        pthread_barrier_wait(&helper->meeting);
     if (round > 0 && rounds->store)
         rounds->store(rounds->user, round - 1);
     if (round + 1 < rounds->count && !team->failed)
         rounds->load(rounds->user, round + 1);
-    if (started)
-        pthread_join(thread, NULL);
+    if (helper->running)
+        pthread_barrier_wait(&helper->meeting);
     else
-        work(&helper);
+        rounds->compute(rounds->user, round, &helper->error);
     if (wc_team_is_well(team))
-        team->error = helper.error;
+        team->error = helper->error;
 }
 
 bool wc_rounds_run(wc_job *job, wc_team *team, const wc_rounds *rounds) {
     if (rounds->count == 0 || !wc_team_proceed(team))
         return !team->failed;
+    worker helper = {.rounds = rounds};
+    if (job->threaded && rounds->count > 1)
+        start(&helper);
     rounds->load(rounds->user, 0);
     for (uint64_t round = 0; round < rounds->count && wc_team_proceed(team); round++) {
-        run_round(job, team, rounds, round);
+        run_round(&helper, team, round);
         job->timing.rounds++;
         if (team == &job->all)
             wc_job_report(job, rounds->share_before + rounds->share * (double)round / (double)rounds->count);
     }
+    stop(&helper);
     if (wc_team_agree(team) && rounds->store)
         rounds->store(rounds->user, rounds->count - 1);
     return wc_team_agree(team);

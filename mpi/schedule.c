@@ -45,7 +45,6 @@ static void run_shared(wc_job *job, const wc_schedule *schedule, size_t task, vo
     advance(job, task, bytes_of(&schedule->tasks[task]));
     memset(record, 0, schedule->record_size);
     schedule->run(schedule->user, &job->all, task, record);
-    wc_job_release_all(job);
     if (wc_team_agree(&job->all))
         schedule->conclude(schedule->user, &task, record, 1, true);
     if (wc_team_agree(&job->all))
@@ -96,6 +95,7 @@ static void run_all(wc_job *job, const wc_schedule *schedule, wave *dealt) {
     for (size_t task = 0; task < schedule->count && !job->all.failed; task++)
         if (bytes_of(&schedule->tasks[task]) >= limit)
             run_shared(job, schedule, task, dealt->records);
+    wc_job_release_all(job);
     for (size_t next = 0; next < schedule->count && !job->all.failed;) {
         next = deal(dealt, job->all.size, schedule, limit, next);
         if (dealt->count > 0)

@@ -108,6 +108,13 @@ static void make_room(wc_team *team, wc_gathered *gathered, size_t size) {
         gathered->items = wc_error_calloc(&team->error, gathered->total, size);
 }
 
+static MPI_Datatype type_of_size(size_t size) {
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous((int)size, MPI_BYTE, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
 bool wc_team_gather(wc_team *team, const void *items, size_t count, size_t size, wc_gathered *gathered) {
     *gathered = (wc_gathered){0};
     if (team->rank == 0) {
@@ -122,9 +129,7 @@ bool wc_team_gather(wc_team *team, const void *items, size_t count, size_t size,
         make_room(team, gathered, size);
     if (!wc_team_agree(team))
         return false;
-    MPI_Datatype item = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous((int)size, MPI_BYTE, &item);
-    MPI_Type_commit(&item);
+    MPI_Datatype item = type_of_size(size);
     counted(team, MPI_Gatherv(items, mine, item, gathered->items, gathered->counts, gathered->firsts, item, 0,
                               team->comm));
     MPI_Type_free(&item);
@@ -138,12 +143,14 @@ void wc_gathered_free(wc_gathered *gathered) {
     *gathered = (wc_gathered){0};
 }
 
-bool wc_team_answer(wc_team *team, const wc_gathered *gathered, const uint64_t *answers, uint64_t *mine,
-                    size_t count) {
+bool wc_team_answer(wc_team *team, const wc_gathered *gathered, const void *answers, void *mine, size_t count,
+                    size_t size) {
     if (!wc_team_agree(team))
         return false;
-    counted(team, MPI_Scatterv(answers, gathered->counts, gathered->firsts, MPI_UINT64_T, mine, (int)count,
-                               MPI_UINT64_T, 0, team->comm));
+    MPI_Datatype item = type_of_size(size);
+    counted(team, MPI_Scatterv(answers, gathered->counts, gathered->firsts, item, mine, (int)count, item, 0,
+                               team->comm));
+    MPI_Type_free(&item);
     return true;
 }
 

@@ -65,8 +65,8 @@ bool wc_team_gather(wc_team *team, const void *items, size_t count, size_t size,
 void wc_gathered_free(wc_gathered *gathered);
 
 /* Returns one of rank 0's `answers` for each of the `count` items that a rank gave. */
-bool wc_team_answer(wc_team *team, const wc_gathered *gathered, const uint64_t *answers, uint64_t *mine,
-                    size_t count);
+bool wc_team_answer(wc_team *team, const wc_gathered *gathered, const void *answers, void *mine, size_t count,
+                    size_t size);
 
 /* Between two ranks, of any size. */
 void wc_team_send(wc_team *team, const void *bytes, size_t size, int to, wc_tag tag);

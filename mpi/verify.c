@@ -147,9 +147,8 @@ static wc_status verify(verification *all, const wc_input *original, const wc_in
     all->has_original = original != NULL;
     all->damage = (wc_damage_list){.job = job, .hooks = hooks};
     if (original)
-        wc_source_file_open(&all->original_file, original->path, original->raw, original->big_endian, error);
-    wc_source_file_open(&all->compressed_file, compressed->path, compressed->raw, compressed->big_endian,
-                        error);
+        wc_job_open_input(job, original, &all->original_file);
+    wc_job_open_input(job, compressed, &all->compressed_file);
     wc_schedule schedule = {all, all->tasks, count, hooks, all->result_size, run, conclude};
     wc_schedule_run(job, &schedule);
     if (original)

@@ -104,7 +104,7 @@ static void write_through_manifest(const wc_writer *writer, const wc_parcel *par
     manifest round = {0};
     if (wc_team_gather(team, parcel->pieces, parcel->count, sizeof *parcel->pieces, &round.gathered) && first)
         reserve(writer, &round);
-    if (wc_team_answer(team, &round.gathered, round.addresses, addresses, parcel->count)) {
+    if (wc_team_answer(team, &round.gathered, round.addresses, addresses, parcel->count, sizeof *addresses)) {
         write_reserved(store, parcel, addresses);
         if (first)
             write_the_rest(writer, parcel, &round);

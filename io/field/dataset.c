@@ -264,6 +264,37 @@ bool wc_dataset_write_chunk(const wc_dataset *dataset, const uint64_t *origin, c
            wc_error_hdf5(error, "cannot write a chunk of %s", dataset->name);
 }
 
+static bool has_standard_type(const wc_dataset *dataset) {
+    hid_t stored = H5Dget_type(dataset->id);
+    hid_t standard = H5Tcopy(wc_native_type(dataset->shape.type));
+    bool same = H5Tset_order(standard, H5Tget_order(stored)) >= 0 && H5Tequal(stored, standard) > 0;
+    H5Tclose(standard);
+    H5Tclose(stored);
+    return same;
+}
+
+/* The dataset's own file, which behind an external link is not the one that was opened. */
+static int descriptor_of(const wc_dataset *dataset) {
+    hid_t file = H5Iget_file_id(dataset->id);
+    hid_t access = H5Fget_access_plist(file);
+    void *handle = NULL;
+    bool found = H5Pget_driver(access) == H5FD_SEC2 && H5Fget_vfd_handle(file, access, &handle) >= 0;
+    int descriptor = found && handle ? *(int *)handle : -1;
+    H5Pclose(access);
+    H5Fclose(file);
+    return descriptor;
+}
+
+bool wc_dataset_as_array(const wc_dataset *dataset, wc_raw_array *array) {
+    uint64_t size = wc_shape_points(&dataset->shape) * wc_type_size(dataset->shape.type);
+    if (!dataset->contiguous || size == 0 || H5Dget_storage_size(dataset->id) != size ||
+        !has_standard_type(dataset))
+        return false;
+    *array =
+        (wc_raw_array){descriptor_of(dataset), H5Dget_offset(dataset->id), dataset->shape, dataset->swapped};
+    return array->file >= 0 && array->address != HADDR_UNDEF;
+}
+
 bool wc_dataset_locate(const wc_dataset *dataset, uint64_t *address) {
     if (!dataset->contiguous || wc_shape_points(&dataset->shape) == 0)
         return false;

@@ -2,8 +2,8 @@
 #ifndef WC_FIELD_DATASET_H
 #define WC_FIELD_DATASET_H
 
-#include "box.h"
 #include "error.h"
+#include "raw.h"
 
 typedef struct wc_dataset {
     hid_t id;
@@ -44,6 +44,9 @@ bool wc_dataset_read_chunk(const wc_dataset *dataset, const uint64_t *origin, vo
                            bool *filtered, wc_error *error);
 bool wc_dataset_write_chunk(const wc_dataset *dataset, const uint64_t *origin, const void *bytes, size_t size,
                             wc_error *error);
+
+/* Describes where the values lie, if they can be read without HDF5 for as long as the dataset is open. */
+bool wc_dataset_as_array(const wc_dataset *dataset, wc_raw_array *array);
 
 /* Gives a contiguous dataset its place in the file. False if it has none that others could write to. */
 bool wc_dataset_locate(const wc_dataset *dataset, uint64_t *address);

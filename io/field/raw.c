@@ -3,6 +3,12 @@
 #include <errno.h>
 #include <unistd.h>
 
+enum {
+    SIEVE_BYTES = 32 << 10,
+    SHORT_SPAN = 2 << 10,
+    LEAST_THREAD_BYTES = 256 << 10
+};
+
 int wc_read_at(int file, void *bytes, size_t size, uint64_t address) {
     for (size_t done = 0; done < size;) {
         ssize_t count = pread(file, (char *)bytes + done, size - done, (off_t)(address + done));
@@ -41,28 +47,61 @@ static int outer_axes(const wc_box *box, const size_t *file_stride, const size_t
     return axes;
 }
 
-static int move_span(const wc_raw_array *array, char *values, uint64_t count, uint64_t offset, bool writing) {
+/* Equally spaced runs of values. Steps and the length count values. */
+typedef struct spans {
+    uint64_t count, length;
+    size_t file_step, memory_step;
+} spans;
+
+/* Short spans that lie close together are read with their gaps, which costs less than a call for each. */
+static int read_spans(const wc_raw_array *array, const spans *row, char *values, uint64_t address) {
     size_t size = wc_type_size(array->shape.type);
-    uint64_t address = array->address + offset * size;
-    if (writing && array->swapped)
-        wc_swap_bytes(values, count, size);
-    if (writing)
-        return wc_write_at(array->file, values, count * size, address);
-    int failure = wc_read_at(array->file, values, count * size, address);
-    if (!failure && array->swapped)
-        wc_swap_bytes(values, count, size);
+    size_t length = row->length * size;
+    size_t step = row->file_step * size;
+    char sieve[SIEVE_BYTES];
+    uint64_t together =
+        row->count > 1 && length < SHORT_SPAN && step <= SIEVE_BYTES / 8 ? SIEVE_BYTES / step : 1;
+    for (uint64_t first = 0; first < row->count; first += together) {
+        uint64_t count = wc_least(together, row->count - first);
+        char *to = values + first * row->memory_step * size;
+        char *read = count > 1 ? sieve : to;
+        int failure = wc_read_at(array->file, read, (count - 1) * step + length, address + first * step);
+        if (failure)
+            return failure;
+        if (count > 1)
+            wc_copy_strided(to, (size_t[]){row->memory_step, 1}, sieve, (size_t[]){row->file_step, 1},
+                            (uint64_t[]){count, row->length}, 2, size);
+        for (uint64_t k = 0; array->swapped && k < count; k++)
+            wc_swap_bytes(to + k * row->memory_step * size, row->length, size);
+    }
+    return 0;
+}
+
+static int write_spans(const wc_raw_array *array, const spans *row, char *values, uint64_t address) {
+    size_t size = wc_type_size(array->shape.type);
+    int failure = 0;
+    for (uint64_t k = 0; k < row->count && !failure; k++) {
+        char *from = values + k * row->memory_step * size;
+        if (array->swapped)
+            wc_swap_bytes(from, row->length, size);
+        failure = wc_write_at(array->file, from, row->length * size, address + k * row->file_step * size);
+    }
     return failure;
 }
 
 static int move_box(const wc_raw_array *array, const wc_box *box, char *values, const size_t *stride,
-                    bool writing) {
+                    int (*move)(const wc_raw_array *, const spans *, char *, uint64_t)) {
     if (wc_box_points(box) == 0)
         return 0;
     size_t size = wc_type_size(array->shape.type);
     size_t file_stride[WC_MAX_RANK];
     wc_dense_strides(array->shape.size, box->rank, file_stride);
-    uint64_t span = 0;
-    int axes = outer_axes(box, file_stride, stride, &span);
+    spans row = {.count = 1};
+    int axes = outer_axes(box, file_stride, stride, &row.length);
+    if (axes > 0) {
+        axes--;
+        row = (spans){box->count[axes], row.length, file_stride[axes], stride[axes]};
+    }
     uint64_t first = wc_shape_offset(&array->shape, box->start);
     uint64_t index[WC_MAX_RANK] = {0};
     int failure = 0;
@@ -73,17 +112,48 @@ static int move_box(const wc_raw_array *array, const wc_box *box, char *values, 
             in_file += index[a] * file_stride[a];
             in_memory += index[a] * stride[a];
         }
-        failure = move_span(array, values + in_memory * size, span, in_file, writing);
+        failure = move(array, &row, values + in_memory * size, array->address + in_file * size);
     } while (!failure && wc_next_index(index, box->count, axes));
     return failure;
 }
 
 int wc_raw_read(const wc_raw_array *array, const wc_box *box, void *values, const size_t *stride) {
-    return move_box(array, box, values, stride, false);
+    return move_box(array, box, values, stride, read_spans);
+}
+
+/* The slowest axis that divides evenly enough, or else the longest. */
+static int axis_to_split(const wc_box *box, uint64_t parts) {
+    int longest = 0;
+    for (int a = 0; a < box->rank; a++) {
+        if (box->count[a] >= 4 * parts)
+            return a;
+        longest = box->count[a] > box->count[longest] ? a : longest;
+    }
+    return longest;
+}
+
+int wc_raw_read_threaded(const wc_raw_array *array, const wc_box *box, void *values, const size_t *stride,
+                         int threads) {
+    size_t size = wc_type_size(array->shape.type);
+    uint64_t parts = wc_least((uint64_t)threads, wc_box_points(box) * size / LEAST_THREAD_BYTES);
+    if (parts < 2)
+        return wc_raw_read(array, box, values, stride);
+    int axis = axis_to_split(box, parts);
+    int failure = 0;
+#pragma omp parallel for num_threads(threads) reduction(max : failure)
+    for (uint64_t k = 0; k < parts; k++) {
+        wc_box part = *box;
+        uint64_t first = box->count[axis] * k / parts;
+        part.start[axis] += first;
+        part.count[axis] = box->count[axis] * (k + 1) / parts - first;
+        int number = wc_raw_read(array, &part, (char *)values + first * stride[axis] * size, stride);
+        failure = WC_MAX(failure, number);
+    }
+    return failure;
 }
 
 int wc_raw_write(const wc_raw_array *array, const wc_box *box, void *values) {
     size_t stride[WC_MAX_RANK];
     wc_dense_strides(box->count, box->rank, stride);
-    return move_box(array, box, values, stride, true);
+    return move_box(array, box, values, stride, write_spans);
 }

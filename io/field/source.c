@@ -14,7 +14,8 @@ enum {
 };
 
 bool wc_source_file_open(wc_source_file *file, const char *path, bool raw, bool big_endian, wc_error *error) {
-    *file = (wc_source_file){.path = path, .hdf5 = H5I_INVALID_HID, .raw = -1, .big_endian = big_endian};
+    *file = (wc_source_file){
+        .path = path, .hdf5 = H5I_INVALID_HID, .raw = -1, .big_endian = big_endian, .threads = 1};
     if (raw) {
         file->raw = open(path, O_RDONLY | O_CLOEXEC);
         return file->raw >= 0 || wc_error_system(error, errno, "cannot open %s", path);
@@ -38,6 +39,8 @@ static bool open_raw(wc_source *source, const wc_shape *shape, wc_error *error) 
     const wc_source_file *file = source->file;
     source->dataset.shape = *shape;
     source->dataset.swapped = file->big_endian != wc_host_is_big_endian();
+    source->array = (wc_raw_array){file->raw, 0, *shape, source->dataset.swapped};
+    source->plain = true;
     struct stat status;
     if (fstat(file->raw, &status) != 0)
         return wc_error_system(error, errno, "cannot read %s", file->path);
@@ -76,6 +79,7 @@ bool wc_source_open(wc_source *source, const wc_source_file *file, const char *n
     if (shape && !wc_shape_equals(shape, &source->dataset.shape))
         return wc_error_set(error, WC_ERROR_ARGUMENT, "%s in %s has another shape or type than expected",
                             name, file->path);
+    source->plain = wc_dataset_as_array(&source->dataset, &source->array);
     size_t chunk = chunk_bytes(&source->dataset);
     if (source->dataset.filters == 0 || chunk <= CACHE_BYTES)
         return true;
@@ -126,10 +130,9 @@ static bool read_box(wc_source *source, const wc_box *box, void *values, const s
                      wc_error *error) {
     const wc_dataset *dataset = &source->dataset;
     source->bytes_read += wc_box_points(box) * wc_type_size(dataset->shape.type);
-    if (source->file->raw < 0)
+    if (!source->plain)
         return wc_dataset_read(dataset, box, values, stride, error);
-    wc_raw_array array = {.file = source->file->raw, .shape = dataset->shape, .swapped = dataset->swapped};
-    int failure = wc_raw_read(&array, box, values, stride);
+    int failure = wc_raw_read_threaded(&source->array, box, values, stride, source->file->threads);
     return !failure || wc_error_system(error, failure, "cannot read %s", source->file->path);
 }
 

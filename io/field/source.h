@@ -3,13 +3,13 @@
 #define WC_FIELD_SOURCE_H
 
 #include "dataset.h"
-#include "raw.h"
 
 typedef struct wc_source_file {
     const char *path;
     hid_t hdf5;
     int raw; /* a descriptor, or -1 for HDF5 */
     bool big_endian;
+    int threads; /* that may read at once; the opener's to raise */
 } wc_source_file;
 
 /* Close the file after a failure too. */
@@ -19,6 +19,8 @@ void wc_source_file_close(wc_source_file *file);
 typedef struct wc_source {
     const wc_source_file *file;
     wc_dataset dataset; /* of a raw file, only the name, shape and byte order */
+    bool plain;         /* whether the values are read from `array`, not through HDF5 */
+    wc_raw_array array;
     void *bounce;
     size_t bounce_size;
     uint64_t bytes_read;

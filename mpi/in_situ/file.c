@@ -84,7 +84,7 @@ static void open_file(wc_mpi_file *file, const char *path, wc_mpi_access access_
         open_for_writing(file, access_kind);
         return;
     }
-    wc_source_file_open(&file->source, file->path, false, false, &team->error);
+    wc_job_open_input(file->job, &(wc_input){.path = file->path}, &file->source);
     if (!wc_team_agree(team))
         wc_source_file_close(&file->source);
 }

@@ -19,7 +19,7 @@ function(wc_intercept target)
 endfunction()
 
 wc_add_cmocka_test(mpi_failures SOURCES test_failures.c faults.c LIBRARIES mpi_fixture RANKS 3)
-wc_intercept(test_mpi_failures malloc calloc realloc wc_allocate H5Dread H5Dwrite_chunk pwrite fdatasync)
+wc_intercept(test_mpi_failures malloc calloc realloc wc_allocate H5Dread H5Dwrite_chunk pread pwrite fdatasync)
 
 wc_add_cmocka_test(mpi_mock_device SOURCES test_device.c blocks.c mock_device.c LIBRARIES wc_in_situ mpi_fixture
                    RANKS 4)

@@ -36,6 +36,7 @@ __typeof__(realloc) __real_realloc;
 __typeof__(wc_allocate) __real_wc_allocate;
 __typeof__(H5Dread) __real_H5Dread;
 __typeof__(H5Dwrite_chunk) __real_H5Dwrite_chunk;
+__typeof__(pread) __real_pread;
 __typeof__(pwrite) __real_pwrite;
 __typeof__(fdatasync) __real_fdatasync;
 
@@ -76,6 +77,10 @@ herr_t __wrap_H5Dwrite_chunk(hid_t dataset, hid_t transfer, uint32_t mask, const
 static int fail_with(int number) {
     errno = number;
     return -1;
+}
+
+ssize_t __wrap_pread(int file, void *bytes, size_t size, off_t address) {
+    return strikes(FAULT_READ) ? fail_with(EIO) : __real_pread(file, bytes, size, address);
 }
 
 ssize_t __wrap_pwrite(int file, const void *bytes, size_t size, off_t address) {

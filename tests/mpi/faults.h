@@ -8,7 +8,7 @@ typedef enum fault {
     FAULT_NONE,
     FAULT_HEAP,        /* malloc, calloc and realloc */
     FAULT_WORK_MEMORY, /* wc_allocate */
-    FAULT_READ,        /* H5Dread */
+    FAULT_READ,        /* H5Dread and pread */
     FAULT_DISK_FULL,   /* pwrite, from then on */
     FAULT_SYNC,        /* fdatasync */
     FAULT_COPYING_HDF5 /* H5Dwrite_chunk passes on a copy of its buffer, from then on */

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 static const field_spec fields[] = {{"large", {WC_FLOAT32, 3, {20, 32, 32}}},
-                                    {"small", {WC_FLOAT32, 2, {8, 9}}},
+                                    {"small", {WC_FLOAT32, 2, {8, 9}}, .storage = {4, 9}},
                                     {"other", {WC_FLOAT64, 2, {9, 8}}},
                                     {"third", {WC_INT16, 1, {50}}}};
 static wc_task tasks[COUNT(fields)];
