@@ -56,6 +56,12 @@ int wc_cuda_count(void);
 
 wc_status wc_fail_capacity(wc_context *context, size_t capacity);
 
+/* Statistics and histograms are nothing but 64-bit sums. */
+static inline void wc_add_sums(void *totals, const void *sums, size_t size) {
+    for (size_t index = 0; index < size / sizeof(int64_t); index++)
+        ((int64_t *)totals)[index] += ((const int64_t *)sums)[index];
+}
+
 /* A host may round differently, flush denormals or trap, so each thread's work is set between these two. */
 static inline fenv_t wc_enter_arithmetic(void) {
     fenv_t saved;

@@ -24,7 +24,7 @@ typedef struct wc_exact_coder {
     uint32_t low, high, code;
     uint64_t last, older; /* the two latest distinct values */
     bool was_uniform;
-    uint32_t model[WC_MODELS]; /* the chance of a one in the top 24 bits, and a count below */
+    uint32_t *model; /* the chance of a one in the top 24 bits, and a count below */
 } wc_exact_coder;
 
 typedef struct wc_mask {
@@ -205,9 +205,9 @@ WC_INLINE void wc_exact_start(wc_exact_coder *coder, bool decoding, uint8_t *byt
 
 /* Codes words `first` to `end` of the mask, and returns the segment's length in bytes. A decoder that does
  * not arrive at `size` has met damage. */
-WC_INLINE size_t wc_exact_segment(const wc_mask *mask, size_t first, size_t end, bool decoding,
-                                  uint8_t *bytes, size_t size) {
-    wc_exact_coder coder;
+WC_INLINE size_t wc_exact_segment(const wc_mask *mask, size_t first, size_t end, bool decoding, uint8_t *bytes, size_t size, uint32_t models[WC_MODELS]) {
+ wc_exact_coder coder;
+ coder.model = models;
     wc_exact_start(&coder, decoding, bytes, size);
     const uint32_t *extent = mask->values.extent;
     uint32_t width = wc_mask_row_words(extent), column = (uint32_t)(first % width);

@@ -83,18 +83,30 @@ void wc_plan_finish(wc_plan *plan, const wc_codebook *codebook, const wc_measure
     }
 }
 
+/* A token and a length add under three bytes. Vector stores may reach a little before the start. */
+static size_t stream_room(const wc_plan *plan, size_t slots, size_t streams) {
+    size_t longest = !plan->quantizer.wide ? 2 : wc_is_double(plan->type) ? 8 : 4;
+    return slots * (longest + 3) + streams * 3 * WC_STATE_BYTES;
+}
+
+static size_t segment_room(const wc_plan *plan, size_t words, size_t segments) {
+    return words * WC_MIN(plan->extent[2], 32) * (size_t)wc_value_size(plan->type) + segments * 64;
+}
+
 size_t wc_stream_capacity(const wc_plan *plan, uint32_t stream) {
-    size_t slots = 0, longest = !plan->quantizer.wide ? 2 : wc_is_double(plan->type) ? 8 : 4;
+    size_t slots = 0;
     for (int index = 0; index < plan->layout.levels; index++) {
         const wc_level *level = &plan->layout.level[index];
         wc_span span = wc_stream_span(level, plan->stream_groups, stream);
         slots += (size_t)(span.end - span.first) * level->bands * WC_LANES;
     }
-    /* A token and a length add under three bytes. Vector stores may reach a little before the start. */
-    return slots * (longest + 3) + 3 * (size_t)WC_STATE_BYTES;
+    return stream_room(plan, slots, 1);
 }
 
-size_t wc_segment_capacity(const wc_plan *plan) {
-    size_t points = (size_t)plan->segment_words * WC_MIN(plan->extent[2], 32);
-    return wc_round_up(points * (size_t)wc_value_size(plan->type) + 64, 2);
+size_t wc_segment_capacity(const wc_plan *plan) { return wc_round_up(segment_room(plan, plan->segment_words, 1), 2); }
+
+size_t wc_parts_capacity(const wc_plan *plan) {
+    size_t words = wc_mask_words(plan->extent), segments = WC_MIN(words / LARGE_SEGMENT_WORDS + 1, WC_MAX_SEGMENTS);
+    return stream_room(plan, plan->layout.slots, WC_MIN(plan->layout.groups, WC_MAX_STREAMS)) +
+           segment_room(plan, words + segments, 2 * segments);
 }

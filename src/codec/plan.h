@@ -128,6 +128,9 @@ void wc_plan_scales(wc_plan *plan);
 size_t wc_stream_capacity(const wc_plan *plan, uint32_t stream);
 size_t wc_segment_capacity(const wc_plan *plan);
 
+/* Enough for all of them, however the plan is finished. */
+size_t wc_parts_capacity(const wc_plan *plan);
+
 double wc_measured_error(const wc_plan *plan, const wc_measures *measures);
 
 #endif

@@ -63,8 +63,7 @@ static wc_status run(wc_context *context, batch *work, chunk_task *task, size_t 
 
 /* Adds a worker's sums to the totals, and clears them for the next batch. */
 static void drain(void *totals, void *sums, size_t size) {
-    for (size_t index = 0; index < size / sizeof(int64_t); index++)
-        ((int64_t *)totals)[index] += ((const int64_t *)sums)[index];
+    wc_add_sums(totals, sums, size);
     memset(sums, 0, size);
 }
 

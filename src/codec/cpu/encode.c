@@ -61,7 +61,7 @@ static bool code_parts(wc_worker *worker, const wc_codebook *codebook, const wc_
     for (uint32_t segment = 0; segment < plan->segments; segment++) {
         size_t first = (size_t)segment * plan->segment_words;
         size_t size =
-            wc_exact_segment(&mask, first, WC_MIN(first + plan->segment_words, words), false, scratch, room);
+            wc_exact_segment(&mask, first, WC_MIN(first + plan->segment_words, words), false, scratch, room, worker->models);
         sizes[plan->streams + segment] = size;
         keep_part(worker, &used, scratch, WC_MIN(size, room));
     }

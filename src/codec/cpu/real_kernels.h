@@ -1,9 +1,6 @@
 /* The kernels of one working type. The order of these matters. */
-#include "codec/real.h"
+#include "codec/bodies.h"
 
-#include "codec/point_body.h"
-
-#include "codec/fit_body.h"
 #include "rows_body.h"
 
 #include "forward_body.h"

@@ -2,6 +2,7 @@
 #ifndef WC_WORKER_H
 #define WC_WORKER_H
 
+#include "codec/exact.h"
 #include "codec/frame.h"
 #include "kernels.h"
 
@@ -20,7 +21,8 @@ typedef struct wc_worker {
     wc_parts parts;
     wc_measures measures;
     bool nonzero[WC_MAX_STREAMS];
-    uint8_t header[WC_HEADER_BYTES];
+    uint32_t models[WC_MODELS];
+uint8_t header[WC_HEADER_BYTES];
     wc_model_cache cache;
     uint64_t slots_generation;
     wc_slot_table *slots;

@@ -1,0 +1,91 @@
+/* What is learnt from the input before coding: its range, and the sums of the fit. */
+#include "device.h"
+
+enum { SCAN_BATCH = 4096 };
+
+typedef struct scan_call {
+    wc_type type;
+    const wc_sieve *sieve;
+    const wc_view *views;
+    wc_range *ranges;
+} scan_call;
+
+static wc_status start_scan(wc_context *context, wc_lane *lane, void *argument) {
+    const scan_call *call = argument;
+    size_t views_size = lane->count * sizeof(wc_view), size = lane->count * sizeof(wc_gpu_range);
+    wc_status status = wc_lane_reserve(context, lane, views_size + size + WC_GPU_ALIGNMENT, size);
+    if (status)
+        return status;
+    const wc_view *views = memcpy(wc_lane_note(lane, views_size), call->views + lane->first, views_size);
+    wc_gpu_range *ranges = wc_lane_mirror(lane, wc_lane_note(lane, size));
+    uint64_t most = 0;
+    for (size_t number = 0; number < lane->count; number++)
+        most = WC_MAX(most, wc_points(views[number].extent));
+    wc_lane_send(lane);
+    wc_launch_scan(lane->stream, call->type, call->sieve, wc_lane_mirror(lane, views), (unsigned)lane->count, most, ranges);
+    wc_lane_fetch(lane, ranges, size);
+    return WC_OK;
+}
+
+static wc_status finish_scan(wc_context *context, wc_lane *lane, void *argument) {
+    (void)context;
+    const scan_call *call = argument;
+    for (size_t number = 0; number < lane->count; number++)
+        call->ranges[lane->first + number] = wc_range_from_gpu((const wc_gpu_range *)lane->reply + number, call->type);
+    return WC_OK;
+}
+
+wc_status wc_gpu_scan(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views, size_t count,
+                      wc_range *ranges) {
+    static wc_step *const steps[] = {start_scan, finish_scan, NULL};
+    scan_call call = {type, sieve, views, ranges};
+    return wc_run_batches(context, count, SCAN_BATCH, steps, &call);
+}
+
+typedef struct survey_call {
+    wc_type type;
+    const wc_survey *survey;
+    const wc_chunk_job *jobs;
+    wc_statistics *statistics;
+    size_t size; /* of the statistics in use */
+} survey_call;
+
+static wc_status start_survey(wc_context *context, wc_lane *lane, void *argument) {
+    const survey_call *call = argument;
+    wc_status status = wc_lane_reserve(context, lane, lane->count * wc_chunk_notes(), call->size);
+    if (!status)
+        status = wc_arena_reserve(context, &lane->work, WC_MEMORY_WORK, call->size);
+    if (status)
+        return status;
+    lane->chunks = wc_lane_note(lane, lane->count * sizeof *lane->chunks);
+    for (size_t number = 0; number < lane->count; number++) {
+        const wc_chunk_job *job = &call->jobs[lane->first + number];
+        wc_plan *plan = &lane->plans[number];
+        plan->type = call->type;
+        plan->quantizer = job->quantizer;
+        wc_layout_init(&plan->layout, job->view.extent, NULL, call->survey->schedule, WC_GPU_ROWS);
+        lane->chunks[number].view = job->view;
+        wc_describe_chunk(lane, number, NULL, false);
+    }
+    wc_statistics *sums = wc_arena_take(&lane->work, call->size);
+    wc_gpu_batch batch = wc_lane_batch(context, lane);
+    cudaMemsetAsync(sums, 0, call->size, lane->stream);
+    wc_lane_send(lane);
+    wc_launch_survey(&batch, call->survey, sums);
+    wc_lane_fetch(lane, sums, call->size);
+    return WC_OK;
+}
+
+static wc_status finish_survey(wc_context *context, wc_lane *lane, void *argument) {
+    (void)context;
+    const survey_call *call = argument;
+    wc_add_sums(call->statistics, lane->reply, call->size);
+    return WC_OK;
+}
+
+wc_status wc_gpu_survey(wc_context *context, wc_type type, const wc_survey *survey, const wc_chunk_job *jobs,
+                        size_t count, wc_statistics *statistics) {
+    static wc_step *const steps[] = {start_survey, finish_survey, NULL};
+    survey_call call = {type, survey, jobs, statistics, (size_t)survey->levels * sizeof statistics->band[0]};
+    return wc_run_batches(context, count, WC_BATCH_CHUNKS, steps, &call);
+}
