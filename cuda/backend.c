@@ -52,7 +52,8 @@ static const wc_backend cuda_backend = {.destroy = destroy,
                                         .survey = wc_gpu_survey,
                                         .tally = wc_gpu_tally,
                                         .encode = wc_gpu_encode,
-                                        .decode = wc_gpu_decode};
+                                        .decode = wc_gpu_decode,
+                                        .compare = wc_gpu_compare};
 
 static void make_constants(wc_gpu_constants *constants) {
     memset(constants, 0, sizeof *constants);
@@ -74,7 +75,8 @@ static cudaError_t make_streams(wc_gpu *gpu) {
     int last = 0, first = 0;
     cudaError_t error = cudaDeviceGetStreamPriorityRange(&last, &first);
     for (int index = 0; !error && index < WC_GPU_LANES; index++)
-        error = cudaStreamCreateWithPriority(&gpu->lanes[index].stream, cudaStreamNonBlocking, WC_MIN(first + index, last));
+        error = cudaStreamCreateWithPriority(&gpu->lanes[index].stream, cudaStreamNonBlocking,
+                                             WC_MIN(first + index, last));
     /* A stream of our own waits for the default one, which is where a caller without streams works. */
     if (!error && gpu->own_stream)
         error = cudaStreamCreate(&gpu->stream);
@@ -91,7 +93,8 @@ static wc_status start(wc_context *context, wc_gpu *gpu) {
     if (error)
         return wc_gpu_check(context, error, "starting");
     (void)snprintf(context->gpu_name, sizeof context->gpu_name, "%s (%04x:%02x:%02x)", properties.name,
-                   (unsigned)properties.pciDomainID, (unsigned)properties.pciBusID, (unsigned)properties.pciDeviceID);
+                   (unsigned)properties.pciDomainID, (unsigned)properties.pciBusID,
+                   (unsigned)properties.pciDeviceID);
     for (int index = 0; index < WC_GPU_LANES; index++)
         if (!(gpu->lanes[index].plans = calloc(WC_BATCH_CHUNKS, sizeof(wc_plan))))
             return WC_ERROR_MEMORY;

@@ -3,7 +3,9 @@
 
 #include <sched.h>
 
-enum { NOTE_ALIGNMENT = 16 };
+enum {
+    NOTE_ALIGNMENT = 16
+};
 
 size_t wc_batch_size(uint64_t chunk_points) {
     return WC_MIN(WC_MAX(WC_BATCH_POINTS / chunk_points, 1), WC_BATCH_CHUNKS);

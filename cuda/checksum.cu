@@ -2,7 +2,9 @@
  * added. Slices count back from the last aligned address, since zeros before the start change nothing. */
 #include "common.cuh"
 
-enum { BLOCK_BYTES = WC_CRC_THREADS * WC_CRC_SLICE };
+enum {
+    BLOCK_BYTES = WC_CRC_THREADS * WC_CRC_SLICE
+};
 
 typedef uint32_t crc_table[4][256];
 
@@ -12,7 +14,8 @@ WC_DEVICE uint32_t add_word(const crc_table &table, uint32_t crc, uint32_t word)
 }
 
 /* Starting from all ones is the same as inverting the first four bytes. */
-WC_DEVICE uint32_t add_bytes(const crc_table &table, uint32_t crc, const uint8_t *bytes, int64_t first, int64_t end) {
+WC_DEVICE uint32_t add_bytes(const crc_table &table, uint32_t crc, const uint8_t *bytes, int64_t first,
+                             int64_t end) {
     for (int64_t at = WC_MAX(first, 0); at < end; at++)
         crc = crc >> 8 ^ table[0][(crc ^ bytes[at] ^ (at < 4 ? 255 : 0)) & 255];
     return crc;
@@ -45,14 +48,17 @@ __global__ void __launch_bounds__(WC_CRC_THREADS)
     __shared__ crc_table table;
     __shared__ uint32_t warp_sums[WC_CRC_THREADS / WC_LANES];
     wc_gpu_checksum &job = checksums[blockIdx.y];
-    int64_t size = (int64_t)job.size - WC_CHECKSUM_BYTES, aligned = size - (int64_t)((uintptr_t)(job.bytes + size) % 16);
+    int64_t size = (int64_t)job.size - WC_CHECKSUM_BYTES,
+            aligned = size - (int64_t)((uintptr_t)(job.bytes + size) % 16);
     uint32_t blocks = (uint32_t)(WC_MAX(aligned, 0) / BLOCK_BYTES) + 1;
     if (job.size < WC_PREFIX_BYTES + WC_CHECKSUM_BYTES || blockIdx.x >= blocks)
         return;
     copy_to_shared(table, &constants->crc_table);
     __syncthreads();
-    uint32_t crc = sum_slice(table, job.bytes, aligned - (int64_t)blockIdx.x * BLOCK_BYTES - threadIdx.x * WC_CRC_SLICE);
-    crc = warp_join(wc_crc_multiply(crc, constants->crc_slices[threadIdx.x]), [](uint32_t a, uint32_t b) { return a ^ b; });
+    uint32_t crc =
+        sum_slice(table, job.bytes, aligned - (int64_t)blockIdx.x * BLOCK_BYTES - threadIdx.x * WC_CRC_SLICE);
+    crc = warp_join(wc_crc_multiply(crc, constants->crc_slices[threadIdx.x]),
+                    [](uint32_t a, uint32_t b) { return a ^ b; });
     if (lane_number() == 0)
         warp_sums[threadIdx.x / WC_LANES] = crc;
     __syncthreads();
@@ -71,5 +77,6 @@ __global__ void __launch_bounds__(WC_CRC_THREADS)
 
 void wc_launch_checksums(cudaStream_t stream, const wc_gpu_constants *constants, wc_gpu_checksum *checksums,
                          unsigned count, uint64_t longest) {
-    sum_chunks<<<dim3((unsigned)(longest / BLOCK_BYTES) + 1, count), WC_CRC_THREADS, 0, stream>>>(constants, checksums);
+    sum_chunks<<<dim3((unsigned)(longest / BLOCK_BYTES) + 1, count), WC_CRC_THREADS, 0, stream>>>(constants,
+                                                                                                  checksums);
 }

@@ -35,7 +35,8 @@ static wc_status fetch_headers(wc_context *context, wc_lane *lane, void *argumen
 }
 
 /* `generation` is that of the model of the chunk before, or zero. */
-static void describe(wc_gpu *gpu, wc_lane *lane, const decode_call *call, size_t number, uint64_t generation) {
+static void describe(wc_gpu *gpu, wc_lane *lane, const decode_call *call, size_t number,
+                     uint64_t generation) {
     const wc_stored *stored = &call->chunks[lane->first + number];
     const wc_plan *plan = &lane->plans[number];
     const uint64_t *offset = gpu->parts.offset;
@@ -63,8 +64,9 @@ static void read_headers(wc_gpu *gpu, wc_lane *lane, const decode_call *call) {
     uint64_t generation = 0;
     for (size_t number = 0; number < lane->count; number++) {
         wc_plan *plan = &lane->plans[number];
-        wc_failure failure = wc_frame_read(plan, &gpu->parts, &gpu->cache, ((reply *)lane->reply)[number].header,
-                                           call->chunks[lane->first + number].size, WC_GPU_ROWS);
+        wc_failure failure =
+            wc_frame_read(plan, &gpu->parts, &gpu->cache, ((reply *)lane->reply)[number].header,
+                          call->chunks[lane->first + number].size, WC_GPU_ROWS);
         if (!failure.status)
             failure = wc_frame_match(plan, call->type, call->shape);
         if (!failure.status)

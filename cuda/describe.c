@@ -2,7 +2,8 @@
 #include "device.h"
 
 size_t wc_chunk_notes(void) {
-    return 2 * sizeof(wc_gpu_chunk) + WC_MAX_LEVELS * (sizeof(wc_level) + sizeof(wc_level_weights) + sizeof(wc_scales)) +
+    return 2 * sizeof(wc_gpu_chunk) +
+           WC_MAX_LEVELS * (sizeof(wc_level) + sizeof(wc_level_weights) + sizeof(wc_scales)) +
            WC_MAX_PARTS * sizeof(wc_gpu_part) + WC_GPU_ALIGNMENT;
 }
 
@@ -13,7 +14,8 @@ static bool same_axes(const wc_chunk_layout *a, const wc_chunk_layout *b) {
     return same;
 }
 
-static const wc_level_weights *describe_weights(wc_lane *lane, const wc_chunk_layout *layout, const wc_model *model) {
+static const wc_level_weights *describe_weights(wc_lane *lane, const wc_chunk_layout *layout,
+                                                const wc_model *model) {
     wc_level_weights *weights = wc_lane_note(lane, (size_t)layout->levels * sizeof *weights);
     for (int index = 0; index + 1 < layout->levels; index++)
         for (int band = 0; band < layout->level[index].bands; band++)

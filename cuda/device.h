@@ -71,7 +71,8 @@ void wc_lane_send(wc_lane *lane);
 void wc_lane_fetch(wc_lane *lane, const void *memory, size_t size);
 wc_gpu_batch wc_lane_batch(const wc_context *context, const wc_lane *lane);
 
-/* A step queues work on its lane, and the next one runs when that is done. Batches take each step in order. */
+/* A step queues work on its lane, and the next one runs when that is done. Batches take each step in order.
+ */
 typedef wc_status wc_step(wc_context *context, wc_lane *lane, void *call);
 
 /* `steps` ends with NULL. Returns when no lane has work left, also after a failure. */
@@ -83,7 +84,8 @@ size_t wc_batch_size(uint64_t chunk_points);
 /* The most notes that wc_describe_chunk() and wc_describe_parts() take for one chunk. */
 size_t wc_chunk_notes(void);
 
-/* Fills in what follows from the plan's start. With `same_model` it may share the weights of the chunk before. */
+/* Fills in what follows from the plan's start. With `same_model` it may share the weights of the chunk
+ * before. */
 void wc_describe_chunk(wc_lane *lane, size_t number, const wc_model *model, bool same_model);
 
 /* Fills in what follows from the finished plan, and returns the parts, to be placed. */
@@ -93,15 +95,16 @@ const wc_gpu_tables *wc_describe_tables(wc_lane *lane, const wc_tables *tables, 
 /* Takes the arrays of a chunk but for its mask; from an arena without memory, this only counts them. */
 void wc_place_arrays(wc_arena *arena, wc_gpu_chunk *chunk, const wc_plan *plan, bool encoding);
 
-wc_status wc_gpu_scan(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views, size_t count,
-                      wc_range *ranges);
+wc_status wc_gpu_scan(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views,
+                      size_t count, wc_range *ranges);
 wc_status wc_gpu_survey(wc_context *context, wc_type type, const wc_survey *survey, const wc_chunk_job *jobs,
                         size_t count, wc_statistics *statistics);
-wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs, size_t count,
-                       wc_histogram *histogram);
-wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs, size_t count,
-                        uint8_t *out, size_t capacity, wc_encoded *results);
+wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+                       size_t count, wc_histogram *histogram);
+wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+                        size_t count, uint8_t *out, size_t capacity, wc_encoded *results);
 wc_status wc_gpu_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                         const wc_stored *chunks, size_t count, wc_failure *failures);
+wc_status wc_gpu_compare(wc_context *context, const wc_pairs *pairs, size_t count);
 
 #endif

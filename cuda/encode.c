@@ -21,7 +21,8 @@ static void place_batch(wc_lane *lane, wc_arena *arena, size_t *measured, size_t
     *measured = arena->used;
     for (size_t number = 0; number < lane->count; number++)
         if (lane->plans[number].layout.levels)
-            lane->chunks[number].work.mask = wc_arena_take(arena, wc_mask_words(lane->plans[number].extent) * sizeof(uint32_t));
+            lane->chunks[number].work.mask =
+                wc_arena_take(arena, wc_mask_words(lane->plans[number].extent) * sizeof(uint32_t));
     *cleared = arena->used;
     for (size_t number = 0; number < lane->count; number++)
         if (lane->plans[number].layout.levels)
@@ -30,10 +31,12 @@ static void place_batch(wc_lane *lane, wc_arena *arena, size_t *measured, size_t
 
 static wc_status analyse(wc_context *context, wc_lane *lane, void *argument) {
     const encode_call *call = argument;
-    size_t notes = wc_chunk_notes() + WC_HEADER_BYTES + (WC_MAX_PARTS + 2) * sizeof(wc_gpu_piece) + sizeof(wc_gpu_checksum);
+    size_t notes = wc_chunk_notes() + WC_HEADER_BYTES + (WC_MAX_PARTS + 2) * sizeof(wc_gpu_piece) +
+                   sizeof(wc_gpu_checksum);
     size_t replies = sizeof(wc_measures) + WC_MAX_PARTS * sizeof(uint64_t) + 2 * (size_t)WC_GPU_ALIGNMENT;
-    wc_status status = wc_lane_reserve(context, lane, lane->count * notes + sizeof(wc_gpu_tables) + sizeof(wc_histogram),
-                                       lane->count * replies + sizeof(wc_histogram));
+    wc_status status =
+        wc_lane_reserve(context, lane, lane->count * notes + sizeof(wc_gpu_tables) + sizeof(wc_histogram),
+                        lane->count * replies + sizeof(wc_histogram));
     if (status)
         return status;
     lane->chunks = wc_lane_note(lane, lane->count * sizeof *lane->chunks);
@@ -60,7 +63,8 @@ static wc_status analyse(wc_context *context, wc_lane *lane, void *argument) {
 }
 
 static const wc_measures *measures_of(const wc_lane *lane, size_t number) {
-    return (const wc_measures *)(lane->replies.memory + ((char *)lane->chunks[number].measures - lane->work.memory));
+    return (const wc_measures *)(lane->replies.memory +
+                                 ((char *)lane->chunks[number].measures - lane->work.memory));
 }
 
 /* Starts a second description of the batch, since the first has been sent. */
@@ -95,8 +99,8 @@ static wc_status finish_tally(wc_context *context, wc_lane *lane, void *argument
     return WC_OK;
 }
 
-wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs, size_t count,
-                       wc_histogram *histogram) {
+wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+                       size_t count, wc_histogram *histogram) {
     static wc_step *const steps[] = {analyse, start_tally, finish_tally, NULL};
     encode_call call = {.codebook = codebook, .jobs = jobs, .histogram = histogram};
     return wc_run_batches(context, count, wc_batch_size(wc_points(codebook->shape)), steps, &call);
@@ -112,7 +116,8 @@ static wc_status code_parts(wc_context *context, wc_lane *lane, void *argument) 
         wc_gpu_part *parts = wc_describe_parts(lane, chunk, plan);
         uint8_t *room = chunk->work.grids;
         for (uint32_t part = 0; part < plan->streams + plan->segments; room += parts[part++].size)
-            parts[part] = (wc_gpu_part){room, part < plan->streams ? wc_stream_capacity(plan, part) : wc_segment_capacity(plan)};
+            parts[part] = (wc_gpu_part){room, part < plan->streams ? wc_stream_capacity(plan, part)
+                                                                   : wc_segment_capacity(plan)};
         chunk->tables = tables;
         chunk->sharp = codebook->tables.sharp;
         chunk->sizes = wc_arena_take(&lane->replies, (plan->streams + plan->segments) * sizeof *chunk->sizes);
@@ -138,8 +143,8 @@ static void add_piece(packing *list, uint8_t *to, const uint8_t *from, uint64_t 
     list->longest = WC_MAX(list->longest, size);
 }
 
-static void pack_chunk(wc_lane *lane, size_t number, const wc_parts *parts, const uint8_t *header, uint8_t *out,
-                       packing *list) {
+static void pack_chunk(wc_lane *lane, size_t number, const wc_parts *parts, const uint8_t *header,
+                       uint8_t *out, packing *list) {
     const wc_gpu_chunk *chunk = &lane->chunks[number];
     const wc_plan *plan = &lane->plans[number];
     const uint64_t *offset = parts->offset;
@@ -152,10 +157,12 @@ static void pack_chunk(wc_lane *lane, size_t number, const wc_parts *parts, cons
         wc_launch_copy_view(lane->stream, &dense, &chunk->view, wc_type_size(plan->type));
         return;
     }
-    const wc_gpu_part *rooms = (const wc_gpu_part *)(lane->notes.memory + ((const char *)chunk->parts - lane->mirror.memory));
+    const wc_gpu_part *rooms =
+        (const wc_gpu_part *)(lane->notes.memory + ((const char *)chunk->parts - lane->mirror.memory));
     for (uint32_t part = 0; part < parts->count; part++) {
         uint64_t size = offset[part + 1] - offset[part];
-        add_piece(list, out + offset[part], rooms[part].bytes + (part < plan->streams ? rooms[part].size - size : 0), size);
+        add_piece(list, out + offset[part],
+                  rooms[part].bytes + (part < plan->streams ? rooms[part].size - size : 0), size);
     }
 }
 
@@ -180,18 +187,20 @@ static wc_status pack(wc_context *context, wc_lane *lane, void *argument) {
             (wc_encoded){.offset = call->used,
                          .size = size,
                          .max_error = wc_measured_error(plan, measures),
-                         .exact = plan->layout.levels && plan->method != WC_RAW ? measures->exact : wc_points(plan->extent)};
+                         .exact = plan->layout.levels && plan->method != WC_RAW ? measures->exact
+                                                                                : wc_points(plan->extent)};
         call->used += size;
         longest = WC_MAX(longest, size);
     }
     wc_lane_send(lane);
     wc_launch_pieces(lane->stream, wc_lane_mirror(lane, list.pieces), list.count, list.longest);
-    wc_launch_checksums(lane->stream, gpu->constants, wc_lane_mirror(lane, checksums), (unsigned)lane->count, longest);
+    wc_launch_checksums(lane->stream, gpu->constants, wc_lane_mirror(lane, checksums), (unsigned)lane->count,
+                        longest);
     return WC_OK;
 }
 
-wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs, size_t count,
-                        uint8_t *out, size_t capacity, wc_encoded *results) {
+wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+                        size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
     static wc_step *const steps[] = {analyse, code_parts, pack, NULL};
     encode_call call = {.codebook = codebook, .jobs = jobs, .capacity = capacity, .results = results};
     call.out = out;

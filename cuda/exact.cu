@@ -1,7 +1,10 @@
 /* Values that are stored as they are: the mask's segments, raw and constant chunks, and padding. */
 #include "common.cuh"
 
-enum { STORE_THREADS = 256, STORE_ROUNDS = 8 };
+enum {
+    STORE_THREADS = 256,
+    STORE_ROUNDS = 8
+};
 
 /* The adaptive coder is serial, so each segment has a block of one thread. */
 template <bool DECODING> __global__ void code_segments(const wc_gpu_chunk *chunks) {
@@ -33,7 +36,8 @@ void wc_launch_segments(const wc_gpu_batch *batch, bool decoding) {
 /* A chunk that could not be read has an empty view. */
 WC_INLINE uint64_t points_to_visit(const wc_gpu_chunk *chunk) {
     uint64_t points = wc_points(chunk->view.extent);
-    return chunk->method <= WC_CONSTANT || chunk->segments || wc_points(chunk->visible) != points ? points : 0;
+    return chunk->method <= WC_CONSTANT || chunk->segments || wc_points(chunk->visible) != points ? points
+                                                                                                  : 0;
 }
 
 WC_DEVICE void store_value(const wc_gpu_chunk &chunk, uint32_t number) {
@@ -62,7 +66,8 @@ __global__ void __launch_bounds__(STORE_THREADS) store_values(const wc_gpu_chunk
     copy_to_shared(chunk, chunks + blockIdx.y);
     __syncthreads();
     uint32_t points = (uint32_t)points_to_visit(&chunk);
-    for (uint32_t number = blockIdx.x * STORE_THREADS + threadIdx.x; number < points; number += gridDim.x * STORE_THREADS)
+    for (uint32_t number = blockIdx.x * STORE_THREADS + threadIdx.x; number < points;
+         number += gridDim.x * STORE_THREADS)
         store_value(chunk, number);
 }
 

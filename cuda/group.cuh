@@ -3,11 +3,15 @@
 
 #include "common.cuh"
 
-enum { STREAM_WARPS = 8, STREAM_THREADS = STREAM_WARPS * WC_LANES };
+enum {
+    STREAM_WARPS = 8,
+    STREAM_THREADS = STREAM_WARPS * WC_LANES
+};
 
 /* A bit for each band in which a cell has no point, or with `masked`, one that is stored exactly. */
 template <int BANDS>
-WC_DEVICE uint32_t absent_bands(const wc_gpu_chunk &chunk, const wc_level &level, uint32_t number, bool masked) {
+WC_DEVICE uint32_t absent_bands(const wc_gpu_chunk &chunk, const wc_level &level, uint32_t number,
+                                bool masked) {
     uint32_t cell[3], absent = 0;
     unfold(number * WC_LANES + lane_number(), level.cells[1], level.cells[2], cell);
     if (cell[0] >= level.cells[0])

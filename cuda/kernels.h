@@ -17,6 +17,7 @@ extern "C" {
 
 enum {
     WC_TOP_CELLS = 1024, /* levels this small are all done by one block */
+    WC_COMPARE_BLOCKS = 64,
     WC_CRC_THREADS = 128,
     WC_CRC_SLICE = 256 /* bytes for each thread */
 };
@@ -140,6 +141,10 @@ void wc_launch_headers(cudaStream_t stream, const wc_gpu_piece *pieces, unsigned
 void wc_launch_copy_view(cudaStream_t stream, const wc_view *to, const wc_view *from, size_t value_size);
 void wc_launch_checksums(cudaStream_t stream, const wc_gpu_constants *constants, wc_gpu_checksum *checksums,
                          unsigned count, uint64_t longest);
+
+/* `pairs` has each original before its decoded view. Each pair gets WC_COMPARE_BLOCKS deviations. */
+void wc_launch_compare(cudaStream_t stream, const wc_yardstick *yardstick, const wc_view *pairs,
+                       unsigned count, wc_deviation *deviations, wc_histograms *histograms);
 
 /* Fails if the build has no code that this GPU can run. */
 cudaError_t wc_probe_kernels(void);

@@ -8,7 +8,8 @@ static bool is_active(int device) {
     unsigned flags;
     int active = 1;
 #if CUDART_VERSION >= 12050
-    cudaGetDriverEntryPointByVersion("cuDevicePrimaryCtxGetState", (void **)&query, 12000, cudaEnableDefault, NULL);
+    cudaGetDriverEntryPointByVersion("cuDevicePrimaryCtxGetState", (void **)&query, 12000, cudaEnableDefault,
+                                     NULL);
 #endif
     return !query || query(device, &flags, &active) || active;
 }
@@ -40,8 +41,8 @@ wc_status wc_gpu_allocate(wc_context *context, wc_memory kind, size_t size, void
     cudaError_t error = kind == WC_MEMORY_WORK ? cudaMalloc(memory, size) : cudaMallocHost(memory, size);
     wc_status status = wc_gpu_check(context, error, "allocating memory");
     if (status == WC_ERROR_MEMORY)
-        wc_fail(context, status, "out of %s memory: %zu bytes were refused", kind == WC_MEMORY_WORK ? "GPU" : "pinned host",
-                size);
+        wc_fail(context, status, "out of %s memory: %zu bytes were refused",
+                kind == WC_MEMORY_WORK ? "GPU" : "pinned host", size);
     if (status)
         *memory = NULL;
     return wc_gpu_leave(context, previous, status);
@@ -59,7 +60,8 @@ void wc_gpu_release(wc_context *context, wc_memory kind, void *memory) {
 size_t wc_gpu_memory_free(wc_context *context) {
     int previous = wc_gpu_enter(context);
     size_t left = 0, whole = 0;
-    wc_gpu_leave(context, previous, wc_gpu_check(context, cudaMemGetInfo(&left, &whole), "counting its memory"));
+    wc_gpu_leave(context, previous,
+                 wc_gpu_check(context, cudaMemGetInfo(&left, &whole), "counting its memory"));
     return left;
 }
 
@@ -75,7 +77,8 @@ bool wc_gpu_holds(wc_context *context, const void *memory) {
 
 wc_status wc_gpu_copy(wc_context *context, void *to, const void *from, size_t size) {
     int previous = wc_gpu_enter(context);
-    cudaError_t error = cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, ((wc_gpu *)context->state)->stream);
+    cudaError_t error =
+        cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, ((wc_gpu *)context->state)->stream);
     return wc_gpu_leave(context, previous, wc_gpu_check(context, error, "copying"));
 }
 
@@ -85,10 +88,12 @@ static bool is_regular(const wc_view *view, const uint32_t extent[3]) {
 }
 
 /* The copy engines take boxes whose planes are whole rows apart; others go a plane or a row at a time. */
-static cudaError_t copy_across(cudaStream_t stream, const wc_view *to, const wc_view *from, size_t value_size) {
+static cudaError_t copy_across(cudaStream_t stream, const wc_view *to, const wc_view *from,
+                               size_t value_size) {
     const uint32_t *extent = from->extent;
     size_t row = extent[2] * value_size, widest = WC_MAX(to->row_stride, from->row_stride) * value_size;
-    bool pitched = extent[1] > 1 && WC_MIN(to->row_stride, from->row_stride) >= extent[2] && widest <= INT32_MAX;
+    bool pitched =
+        extent[1] > 1 && WC_MIN(to->row_stride, from->row_stride) >= extent[2] && widest <= INT32_MAX;
     if (pitched && is_regular(to, extent) && is_regular(from, extent)) {
         struct cudaMemcpy3DParms box = {
             .srcPtr = {from->data, from->row_stride * value_size, row, from->plane_stride / from->row_stride},
@@ -102,11 +107,13 @@ static cudaError_t copy_across(cudaStream_t stream, const wc_view *to, const wc_
         char *target = (char *)to->data + z * to->plane_stride * value_size;
         const char *source = (const char *)from->data + z * from->plane_stride * value_size;
         if (pitched && !error)
-            error = cudaMemcpy2DAsync(target, to->row_stride * value_size, source, from->row_stride * value_size, row,
-                                      extent[1], cudaMemcpyDefault, stream);
+            error =
+                cudaMemcpy2DAsync(target, to->row_stride * value_size, source, from->row_stride * value_size,
+                                  row, extent[1], cudaMemcpyDefault, stream);
         for (size_t y = 0; !pitched && !error && y < extent[1]; y++)
-            error = cudaMemcpyAsync(target + y * to->row_stride * value_size, source + y * from->row_stride * value_size,
-                                    row, cudaMemcpyDefault, stream);
+            error =
+                cudaMemcpyAsync(target + y * to->row_stride * value_size,
+                                source + y * from->row_stride * value_size, row, cudaMemcpyDefault, stream);
     }
     return error;
 }

@@ -1,7 +1,10 @@
 /* The fitted wavelet for any axes, type and quantiser: a thread for each point, and a pass for each band. */
 #include "findings.cuh"
 
-enum { PASS_THREADS = 256, TOP_THREADS = 512 };
+enum {
+    PASS_THREADS = 256,
+    TOP_THREADS = 512
+};
 
 /* Gives a finished point to the next finer level, or to the decoder's view. */
 template <class T, bool FORWARD>
@@ -16,7 +19,8 @@ WC_DEVICE void hand_on(const wc_gpu_chunk &chunk, int index, int parity, const u
         wanted &= place[axis] << chunk.coarsen == at && place[axis] < chunk.visible[axis];
     }
     if (index > chunk.finest)
-        ((typename T::real *)chunk.work.grids)[wc_grid_row(level - 1, 0, place[0], place[1]) + place[2]] = value;
+        ((typename T::real *)chunk.work.grids)[wc_grid_row(level - 1, 0, place[0], place[1]) + place[2]] =
+            value;
     else if (!FORWARD && wanted)
         wc_store_bits(chunk.view.data, view_index(chunk.view, place), wc_value_size(chunk.type),
                       T::wc_stored_bits(value, chunk.type));
@@ -83,7 +87,8 @@ WC_DEVICE void code_cell(const wc_gpu_chunk &chunk, const wc_gpu_constants *cons
         chunk.work.residuals[slot] = (int16_t)found.note(chunk, outcome, slot, place[0], place[1], place[2]);
         decoded = outcome.decoded;
     } else {
-        typename T::whole residual = narrow == WC_WIDE ? ((typename T::whole *)chunk.work.wide)[slot] : narrow;
+        typename T::whole residual =
+            narrow == WC_WIDE ? ((typename T::whole *)chunk.work.wide)[slot] : narrow;
         decoded = T::wc_restore(&rule, kind, prediction, residual, narrow == WC_ABSENT);
     }
     if (level->axes)
@@ -145,7 +150,8 @@ template <class T, bool FORWARD> static void launch_level(const wc_gpu_batch *ba
     }
     dim3 grid(blocks_for(slots, PASS_THREADS), batch->count);
     for (int band = 0; band < bands; band++)
-        band_pass<T, FORWARD><<<grid, PASS_THREADS, 0, batch->stream>>>(batch->chunks, batch->constants, index, band);
+        band_pass<T, FORWARD>
+            <<<grid, PASS_THREADS, 0, batch->stream>>>(batch->chunks, batch->constants, index, band);
     (T::native == WC_FLOAT32 ? wc_launch_rows_f32 : wc_launch_rows_f64)(batch, index, FORWARD);
 }
 
@@ -155,7 +161,8 @@ template <class T, bool FORWARD> static void launch_passes(const wc_gpu_batch *b
         if (batch->on_host[number].method == WC_FITTED)
             top = WC_MAX(top, batch->on_host[number].top);
     if (top >= 0)
-        top_passes<T, FORWARD><<<batch->count, TOP_THREADS, 0, batch->stream>>>(batch->chunks, batch->constants);
+        top_passes<T, FORWARD>
+            <<<batch->count, TOP_THREADS, 0, batch->stream>>>(batch->chunks, batch->constants);
     for (int index = top - 1; index >= 0; index--)
         launch_level<T, FORWARD>(batch, index);
 }

@@ -50,7 +50,9 @@ template <class T, int AXES> struct row_taps {
     /* The cell itself exists in `own`, which often spares one side of the clamp. */
     __device__ __forceinline__ int clamp(int own, int parity, int axis, int cell, int step) const {
         bool shorter = wc_has_axis(parity, axis) && !wc_has_axis(own, axis);
-        return step < 0 ? max(cell + step, 0) : step > 0 || shorter ? min(cell + step, last(parity, axis)) : cell;
+        return step < 0              ? max(cell + step, 0)
+               : step > 0 || shorter ? min(cell + step, last(parity, axis))
+                                     : cell;
     }
 
     __device__ __forceinline__ uint32_t row(int own, int parity, int dz, int dy) const {

@@ -65,30 +65,37 @@ template <class T, int AXES, bool FORWARD> struct row_coder : row_taps<T, AXES> 
             at[1] = (int16_t)narrow[1];
     }
 
-    template <int OWN> __device__ __forceinline__ real quantize(real prediction, real value, int second, int &narrow) {
-        uint32_t plane = coordinate(OWN, 0, z), row = coordinate(OWN, 1, y), column = coordinate(OWN, 2, x + second);
+    template <int OWN>
+    __device__ __forceinline__ real quantize(real prediction, real value, int second, int &narrow) {
+        uint32_t plane = coordinate(OWN, 0, z), row = coordinate(OWN, 1, y),
+                 column = coordinate(OWN, 2, x + second);
         typename T::wc_rule plain = rule;
         plain.integers = false;
         plain.fill_count = 1;
-        bool halo = !finest && (plane >= chunk.extent[0] || row >= chunk.extent[1] || column >= chunk.extent[2]);
+        bool halo =
+            !finest && (plane >= chunk.extent[0] || row >= chunk.extent[1] || column >= chunk.extent[2]);
         typename T::wc_outcome outcome = halo ? T::wc_quantize_halo(&plain, WC_UNIFORM, prediction, value)
                                               : T::wc_quantize(&plain, WC_UNIFORM, prediction, value, false);
-        narrow = found.note(chunk, outcome, level.first_slot + first_slot<OWN>() + second, plane, row, column);
+        narrow =
+            found.note(chunk, outcome, level.first_slot + first_slot<OWN>() + second, plane, row, column);
         return outcome.decoded;
     }
 
-    template <int OWN> __device__ __forceinline__ real restore(real prediction, int second, int narrow) const {
+    template <int OWN>
+    __device__ __forceinline__ real restore(real prediction, int second, int narrow) const {
         typename T::wc_rule plain = rule;
         plain.integers = false;
         typename T::whole residual = narrow;
         if (narrow == WC_WIDE)
-            residual = ((const typename T::whole *)chunk.work.wide)[level.first_slot + first_slot<OWN>() + second];
+            residual =
+                ((const typename T::whole *)chunk.work.wide)[level.first_slot + first_slot<OWN>() + second];
         return T::wc_restore(&plain, WC_UNIFORM, prediction, residual, narrow == WC_ABSENT);
     }
 
     /* Turns the band's two places in `values` from input, if there is any, into decoded values. */
     template <int OWN>
-    __device__ __forceinline__ void code_band(const real sums[2][WC_PAIRS], short2 residuals, quad<real> &values) {
+    __device__ __forceinline__ void code_band(const real sums[2][WC_PAIRS], short2 residuals,
+                                              quad<real> &values) {
         int narrow[2] = {residuals.x, residuals.y};
         WC_UNROLL
         for (int second = 0; second < 2; second++) {
@@ -134,7 +141,8 @@ template <class T, int AXES, bool FORWARD> struct row_coder : row_taps<T, AXES> 
                 odd_residuals = load_residuals<EVEN + 1>();
             taps::template sum_pairs<EVEN + 1>(odd_sums);
             if constexpr (EVEN == 0) {
-                typename T::real2 known = *(const typename T::real2 *)(taps::grid + (taps::row(1, 0, 0, 0) + x));
+                typename T::real2 known =
+                    *(const typename T::real2 *)(taps::grid + (taps::row(1, 0, 0, 0) + x));
                 values.at[0] = known.x;
                 values.at[2] = known.y;
             } else {
@@ -192,16 +200,27 @@ __global__ void __launch_bounds__(MOST_ROW_THREADS, sizeof(typename T::real) == 
         rule = T::wc_make_rule(&given->quantizer, T::native);
         if (index)
             target = {(real *)given->work.grids + own[-1].first_value,
-                      {own->size[0], own->size[1], own->size[2]}, own[-1].plane_stride, own[-1].pitch};
+                      {own->size[0], own->size[1], own->size[2]},
+                      own[-1].plane_stride,
+                      own[-1].pitch};
         else
-            target = {given->view.data, {given->visible[0], given->visible[1], given->visible[2]},
-                      given->view.plane_stride, given->view.row_stride};
+            target = {given->view.data,
+                      {given->visible[0], given->visible[1], given->visible[2]},
+                      given->view.plane_stride,
+                      given->view.row_stride};
     }
     __syncthreads();
 
-    row_coder<T, AXES, FORWARD> coder = {{}, chunk, level, weights, rule, target, index == 0,
+    row_coder<T, AXES, FORWARD> coder = {{},
+                                         chunk,
+                                         level,
+                                         weights,
+                                         rule,
+                                         target,
+                                         index == 0,
                                          index == 0 && holds_quads(chunk.view, sizeof(real)),
-                                         holds_quads(target, sizeof(real)), {}};
+                                         holds_quads(target, sizeof(real)),
+                                         {}};
     coder.start(level, chunk.work.grids);
     coder.z = (int)z;
     if (kinds & 1)
@@ -231,10 +250,12 @@ template <class T, int AXES, bool FORWARD> static void launch_rows(const wc_gpu_
     uint32_t threads = (uint32_t)wc_round_up(pairs * together, WC_LANES);
     dim3 grid(cells[0] * tiles, batch->count);
     for (int kinds = fused ? 3 : 1; kinds < 4; kinds *= 2)
-        row_pass<T, AXES, FORWARD, 0><<<grid, threads, 0, batch->stream>>>(batch->chunks, index, tile_rows, tiles, kinds);
+        row_pass<T, AXES, FORWARD, 0>
+            <<<grid, threads, 0, batch->stream>>>(batch->chunks, index, tile_rows, tiles, kinds);
     if constexpr (AXES == WC_ALL_AXES)
         for (int kinds = fused ? 3 : 1; kinds < 4; kinds *= 2)
-            row_pass<T, AXES, FORWARD, WC_AXIS_Z><<<grid, threads, 0, batch->stream>>>(batch->chunks, index, tile_rows, tiles, kinds);
+            row_pass<T, AXES, FORWARD, WC_AXIS_Z>
+                <<<grid, threads, 0, batch->stream>>>(batch->chunks, index, tile_rows, tiles, kinds);
 }
 
 template <class T> static void launch_rows(const wc_gpu_batch *batch, int index, bool forward) {

@@ -1,7 +1,11 @@
 /* The range of each view. */
 #include "common.cuh"
 
-enum { SCAN_THREADS = 256, SCAN_ROUNDS = 16, IN_FLIGHT = 4 };
+enum {
+    SCAN_THREADS = 256,
+    SCAN_ROUNDS = 16,
+    IN_FLIGHT = 4
+};
 
 /* Doubles as unsigned integers of the same order. */
 WC_INLINE uint64_t to_ordered(double value) {
@@ -53,17 +57,27 @@ template <class T> struct scanner {
 
 template <class T>
 __global__ void __launch_bounds__(SCAN_THREADS)
-    scan_views(wc_type type, const __grid_constant__ wc_sieve sieve, const wc_view *views, wc_gpu_range *ranges) {
+    scan_views(wc_type type, const __grid_constant__ wc_sieve sieve, const wc_view *views,
+               wc_gpu_range *ranges) {
     typedef typename T::real real;
     wc_view view = views[blockIdx.y];
-    scanner<T> scan = {(real)sieve.least, (real)sieve.most, sieve.fill_count ? (real)sieve.fills[0] : (real)NAN,
-                       (real)INFINITY, (real)-INFINITY, 0, (typename T::bits)-1, 0, 0};
+    scanner<T> scan = {(real)sieve.least,
+                       (real)sieve.most,
+                       sieve.fill_count ? (real)sieve.fills[0] : (real)NAN,
+                       (real)INFINITY,
+                       (real)-INFINITY,
+                       0,
+                       (typename T::bits) - 1,
+                       0,
+                       0};
     uint32_t points = (uint32_t)wc_points(view.extent), place[3];
-    uint32_t first = blockIdx.x * SCAN_THREADS * SCAN_ROUNDS * 4, end = min(first + SCAN_THREADS * SCAN_ROUNDS * 4, points);
+    uint32_t first = blockIdx.x * SCAN_THREADS * SCAN_ROUNDS * 4,
+             end = min(first + SCAN_THREADS * SCAN_ROUNDS * 4, points);
     if (first >= points)
         return;
     bool simple = type == T::native && sieve.fill_count <= 1;
-    if (simple && end - first == SCAN_THREADS * SCAN_ROUNDS * 4 && view.extent[2] % 4 == 0 && holds_quads(view, sizeof(real))) {
+    if (simple && end - first == SCAN_THREADS * SCAN_ROUNDS * 4 && view.extent[2] % 4 == 0 &&
+        holds_quads(view, sizeof(real))) {
         for (uint32_t at = first + 4 * threadIdx.x; at < end; at += 4 * SCAN_THREADS * IN_FLIGHT) {
             quad<real> values[IN_FLIGHT];
             for (int k = 0; k < IN_FLIGHT; k++) {
@@ -83,10 +97,11 @@ __global__ void __launch_bounds__(SCAN_THREADS)
     scan.report(ranges + blockIdx.y);
 }
 
-void wc_launch_scan(cudaStream_t stream, wc_type type, const wc_sieve *sieve, const wc_view *views, unsigned count,
-                    uint64_t most_points, wc_gpu_range *ranges) {
+void wc_launch_scan(cudaStream_t stream, wc_type type, const wc_sieve *sieve, const wc_view *views,
+                    unsigned count, uint64_t most_points, wc_gpu_range *ranges) {
     dim3 grid(blocks_for(most_points, SCAN_THREADS * SCAN_ROUNDS * 4), count);
-    (wc_is_double(type) ? scan_views<f64> : scan_views<f32>)<<<grid, SCAN_THREADS, 0, stream>>>(type, *sieve, views, ranges);
+    (wc_is_double(type) ? scan_views<f64>
+                        : scan_views<f32>)<<<grid, SCAN_THREADS, 0, stream>>>(type, *sieve, views, ranges);
 }
 
 wc_range wc_range_from_gpu(const wc_gpu_range *found, wc_type type) {

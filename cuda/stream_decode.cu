@@ -14,7 +14,8 @@ struct warp_reader {
     }
 
     __device__ __forceinline__ explicit warp_reader(const wc_gpu_part &part)
-        : bytes(part.bytes), words((uint32_t)(part.size / 2)), fetched(WC_STATE_BYTES / 2), taken(0), state(0) {
+        : bytes(part.bytes), words((uint32_t)(part.size / 2)), fetched(WC_STATE_BYTES / 2), taken(0),
+          state(0) {
         for (int byte = 0; byte < 4; byte++)
             state |= (uint32_t)bytes[4 * lane_number() + byte] << 8 * byte;
         window = fetch();
@@ -108,7 +109,8 @@ WC_DEVICE void read_level(warp_reader &reader, const wc_gpu_tables &tables, cons
 /* An empty stream stands for residuals that are all zero. */
 template <int BANDS> WC_DEVICE void clear_level(const level_walk<BANDS> &walk) {
     for (uint32_t number = walk.span.first; number < walk.span.end; number++) {
-        uint32_t absences = walk.chunk.segments ? absent_bands<BANDS>(walk.chunk, walk.level, number, true) : 0;
+        uint32_t absences =
+            walk.chunk.segments ? absent_bands<BANDS>(walk.chunk, walk.level, number, true) : 0;
         for (int band = 0; band < BANDS; band++)
             walk.residual(number, band) = absences >> band & 1 ? WC_ABSENT : 0;
     }

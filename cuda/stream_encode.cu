@@ -1,7 +1,9 @@
 /* From residuals to measures, histograms and rANS streams: a warp for each stream. */
 #include "group.cuh"
 
-enum { MEASURE_BLOCKS = 32 };
+enum {
+    MEASURE_BLOCKS = 32
+};
 
 template <int BANDS>
 WC_DEVICE void load_group(const wc_gpu_chunk &chunk, const wc_level &level, const int16_t *residuals,
@@ -23,7 +25,8 @@ template <int BANDS> WC_DEVICE void measure_level(const wc_gpu_chunk &chunk, int
     wc_band_sums *sums = chunk.measures->band[index];
     if (warp * stride >= level.groups)
         return;
-    for (uint32_t number = warp * stride; number < level.groups; number += MEASURE_BLOCKS * STREAM_WARPS * stride) {
+    for (uint32_t number = warp * stride; number < level.groups;
+         number += MEASURE_BLOCKS * STREAM_WARPS * stride) {
         int narrow[BANDS];
         load_group<BANDS>(chunk, level, residuals, band_slots, level.ragged, number, narrow);
         WC_UNROLL
@@ -66,13 +69,14 @@ template <int BANDS, bool GENERAL> struct group {
     float surroundings;
 
     __device__ __forceinline__ void load(const level_walk<BANDS> &walk, uint32_t number) {
-        load_group<BANDS>(walk.chunk, walk.level, walk.residuals, walk.band_slots, GENERAL && walk.lags.ragged,
-                          number, narrow);
+        load_group<BANDS>(walk.chunk, walk.level, walk.residuals, walk.band_slots,
+                          GENERAL && walk.lags.ragged, number, narrow);
         surroundings = walk.surroundings(number);
     }
 
     /* Returns the cell's activity. */
-    __device__ __forceinline__ float grade(const level_walk<BANDS> &walk, uint32_t number, int grades[BANDS]) const {
+    __device__ __forceinline__ float grade(const level_walk<BANDS> &walk, uint32_t number,
+                                           int grades[BANDS]) const {
         float so_far = 0;
         WC_UNROLL
         for (int band = 0; band < BANDS; band++) {
@@ -92,7 +96,8 @@ template <int BANDS, bool GENERAL> struct group {
 };
 
 /* Calls `work` on a level of a stream, if the stream has any of it. */
-template <class Work> WC_DEVICE void walk_level(const wc_gpu_chunk &chunk, int index, uint32_t stream, Work work) {
+template <class Work>
+WC_DEVICE void walk_level(const wc_gpu_chunk &chunk, int index, uint32_t stream, Work work) {
     const wc_level &level = chunk.level[index];
     wc_span span = wc_stream_span(&level, chunk.stream_groups, stream);
     if (span.first == span.end)
@@ -142,7 +147,8 @@ template <int BANDS> WC_DEVICE int find_activity(const level_walk<BANDS> &walk, 
 WC_DEVICE bool find_stream_activity(const wc_gpu_chunk &chunk, uint32_t stream) {
     int any = 0;
     for (int index = 0; index < chunk.levels; index++)
-        walk_level(chunk, index, stream, [&](const auto &walk, auto cells) { any |= find_activity(walk, cells); });
+        walk_level(chunk, index, stream,
+                   [&](const auto &walk, auto cells) { any |= find_activity(walk, cells); });
     __syncwarp();
     return __any_sync(ALL_LANES, any);
 }
@@ -151,7 +157,8 @@ template <int BANDS, bool GENERAL>
 WC_DEVICE void tally_level(const level_walk<BANDS> &walk, group<BANDS, GENERAL> cells,
                            uint32_t (*counts)[WC_TOKENS], total &raw_bits) {
     uint32_t stride = wc_group_stride(&walk.level);
-    for (uint32_t number = (walk.span.first + stride - 1) / stride * stride; number < walk.span.end; number += stride) {
+    for (uint32_t number = (walk.span.first + stride - 1) / stride * stride; number < walk.span.end;
+         number += stride) {
         int grades[BANDS];
         cells.load(walk, number);
         cells.grade(walk, number, grades);
@@ -166,7 +173,8 @@ WC_DEVICE void tally_level(const level_walk<BANDS> &walk, group<BANDS, GENERAL> 
     }
 }
 
-__global__ void __launch_bounds__(STREAM_THREADS) tally_streams(const wc_gpu_chunk *chunks, wc_histogram *histogram) {
+__global__ void __launch_bounds__(STREAM_THREADS)
+    tally_streams(const wc_gpu_chunk *chunks, wc_histogram *histogram) {
     __shared__ uint32_t counts[STREAM_WARPS][WC_CONTEXTS][WC_TOKENS];
     const wc_gpu_chunk &chunk = chunks[blockIdx.y];
     uint32_t stream = stream_number(), (*own)[WC_TOKENS] = counts[threadIdx.x / WC_LANES];
@@ -176,7 +184,8 @@ __global__ void __launch_bounds__(STREAM_THREADS) tally_streams(const wc_gpu_chu
         total raw_bits = 0;
         find_stream_activity(chunk, stream);
         for (int index = 0; index < chunk.levels; index++)
-            walk_level(chunk, index, stream, [&](const auto &walk, auto cells) { tally_level(walk, cells, own, raw_bits); });
+            walk_level(chunk, index, stream,
+                       [&](const auto &walk, auto cells) { tally_level(walk, cells, own, raw_bits); });
         raw_bits = warp_sum(raw_bits);
         if (lane_number() == 0)
             atomicAdd((total *)&histogram->raw_bits, raw_bits);
@@ -240,8 +249,8 @@ struct warp_writer {
 };
 
 template <int BANDS, bool GENERAL>
-WC_DEVICE void write_level(warp_writer &writer, const recipe (*recipes)[WC_TOKENS], const level_walk<BANDS> &walk,
-                           group<BANDS, GENERAL> next) {
+WC_DEVICE void write_level(warp_writer &writer, const recipe (*recipes)[WC_TOKENS],
+                           const level_walk<BANDS> &walk, group<BANDS, GENERAL> next) {
     int sharp = walk.chunk.sharp;
     next.load(walk, walk.span.end - 1);
     for (uint32_t number = walk.span.end; number-- > walk.span.first;) {
@@ -285,7 +294,8 @@ __global__ void __launch_bounds__(STREAM_THREADS, 4) encode_streams(const wc_gpu
                           WC_STATE_FLOOR};
     if (find_stream_activity(chunk, stream)) {
         for (int index = 0; index < chunk.levels; index++)
-            walk_level(chunk, index, stream, [&](const auto &walk, auto cells) { write_level(writer, recipes, walk, cells); });
+            walk_level(chunk, index, stream,
+                       [&](const auto &walk, auto cells) { write_level(writer, recipes, walk, cells); });
         writer.front -= WC_STATE_BYTES / 2;
         writer.words[writer.front + 2 * lane_number()] = (uint16_t)writer.state;
         writer.words[writer.front + 2 * lane_number() + 1] = (uint16_t)(writer.state >> WC_WORD_BITS);

@@ -1,34 +1,40 @@
-/* The sums of the fit: a thread finds the features of one sample, and then sums one product over the block. */
+/* The sums of the fit: a thread finds the features of one sample, and then sums one product over the block.
+ */
 #include "common.cuh"
 
-enum { SAMPLES = 256 };
+enum {
+    SAMPLES = 256
+};
 static_assert(WC_FEATURES * WC_FEATURES <= SAMPLES, "each product needs a thread");
 
 template <class T>
-WC_DEVICE void find_features(const wc_gpu_chunk &chunk, const wc_level *level, const wc_stencil &stencil, int parity,
-                             const uint32_t cell[3], int32_t features[WC_FEATURES]) {
+WC_DEVICE void find_features(const wc_gpu_chunk &chunk, const wc_level *level, const wc_stencil &stencil,
+                             int parity, const uint32_t cell[3], int32_t features[WC_FEATURES]) {
     const wc_view &view = chunk.view;
     typename T::real taps[2 * WC_PAIRS];
     WC_UNROLL
     for (int tap = 0; tap < 2 * WC_PAIRS; tap++)
-        taps[tap] = T::wc_load(view.data, wc_tap_offset(level, &stencil.tap[tap], cell, view.plane_stride, view.row_stride), chunk.type);
+        taps[tap] = T::wc_load(
+            view.data, wc_tap_offset(level, &stencil.tap[tap], cell, view.plane_stride, view.row_stride),
+            chunk.type);
     wc_tap own = {{0, 0, 0}, (uint8_t)parity, 0};
-    typename T::real target = T::wc_load(view.data, wc_tap_offset(level, &own, cell, view.plane_stride, view.row_stride), chunk.type);
+    typename T::real target = T::wc_load(
+        view.data, wc_tap_offset(level, &own, cell, view.plane_stride, view.row_stride), chunk.type);
     typename T::wc_rule rule = T::wc_make_rule(&chunk.quantizer, chunk.type);
     T::wc_features(&rule, chunk.quantizer.kind, target, taps, true, features);
 }
 
 template <class T>
 __global__ void __launch_bounds__(SAMPLES)
-    survey_bands(const wc_gpu_chunk *chunks, const wc_gpu_constants *constants, const __grid_constant__ wc_survey survey,
-                 wc_statistics *statistics) {
+    survey_bands(const wc_gpu_chunk *chunks, const wc_gpu_constants *constants,
+                 const __grid_constant__ wc_survey survey, wc_statistics *statistics) {
     __shared__ int32_t features[WC_FEATURES][SAMPLES + 1];
     __shared__ wc_level level;
     __shared__ wc_stencil stencil;
     const wc_gpu_chunk &chunk = chunks[blockIdx.y];
     int index = (int)blockIdx.z / WC_MAX_BANDS, band = (int)blockIdx.z % WC_MAX_BANDS;
-    if (index >= chunk.levels || chunk.level[index].axes != survey.axes[index] || band >= chunk.level[index].bands ||
-        blockIdx.x * SAMPLES >= survey.samples[index])
+    if (index >= chunk.levels || chunk.level[index].axes != survey.axes[index] ||
+        band >= chunk.level[index].bands || blockIdx.x * SAMPLES >= survey.samples[index])
         return;
     copy_to_shared(level, chunk.level + index);
     if (threadIdx.x < 2 * WC_PAIRS)

@@ -8,7 +8,7 @@
 #define WC_PIPELINE_H
 
 #include "codec/engine.h"
-#include "deviation.h"
+#include "codec/deviation.h"
 #include "io/field/error.h"
 
 #include <hdf5.h>

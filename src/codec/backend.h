@@ -8,6 +8,14 @@
 
 #include <fenv.h>
 
+/* The arguments of wc_compare(). */
+typedef struct wc_pairs {
+    const wc_yardstick *yardstick;
+    const wc_view *originals, *decoded;
+    wc_deviation *deviations;
+    wc_histograms *histograms;
+} wc_pairs;
+
 typedef struct wc_backend {
     void (*destroy)(wc_context *context);
     wc_status (*allocate)(wc_context *context, wc_memory kind, size_t size, void **memory);
@@ -31,6 +39,7 @@ typedef struct wc_backend {
     /* Fills in a failure for each chunk. The status is for what stops the whole batch. */
     wc_status (*decode)(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                         const wc_stored *chunks, size_t count, wc_failure *failures);
+    wc_status (*compare)(wc_context *context, const wc_pairs *pairs, size_t count);
 } wc_backend;
 
 typedef void wc_thread_task(void *argument, size_t index, int thread);

@@ -59,6 +59,13 @@ wc_status wc_decode(wc_context *context, wc_type type, const uint32_t shape[3], 
     return first;
 }
 
+wc_status wc_compare(wc_context *context, const wc_yardstick *yardstick, const wc_view *originals,
+                     const wc_view *decoded, size_t count, wc_deviation *deviations,
+                     wc_histograms *histograms) {
+    wc_pairs pairs = {yardstick, originals, decoded, deviations, histograms};
+    return count ? context->backend->compare(context, &pairs, count) : WC_OK;
+}
+
 wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_type type,
                           const uint32_t shape[3], const void *values, void *out, size_t capacity,
                           size_t *size) {

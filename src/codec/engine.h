@@ -4,7 +4,7 @@
 #ifndef WC_ENGINE_H
 #define WC_ENGINE_H
 
-#include "context.h"
+#include "deviation.h"
 
 /* What a scan finds among the valid values: those that are finite and no fill. */
 typedef struct wc_range {
@@ -83,6 +83,12 @@ typedef struct wc_stored {
  * axis, counted from the chunk's origin. Returns the first failure, whose cause is in the context. */
 wc_status wc_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                     wc_stored *chunks, size_t count);
+
+/* Compares pairs of views of equal extent. With `histograms` NULL, sets one deviation for each pair, whose
+ * `worst` counts the view's points in C order. Otherwise adds to `histograms`. */
+wc_status wc_compare(wc_context *context, const wc_yardstick *yardstick, const wc_view *originals,
+                     const wc_view *decoded, size_t count, wc_deviation *deviations,
+                     wc_histograms *histograms);
 
 /* Work memory that the calls above hold on to, at most, for batches of `count` chunks of this grid. On the
  * CPU it grows with the threads that have a chunk to work on. The CPU path keeps chunks that it has encoded

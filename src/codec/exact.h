@@ -205,9 +205,10 @@ WC_INLINE void wc_exact_start(wc_exact_coder *coder, bool decoding, uint8_t *byt
 
 /* Codes words `first` to `end` of the mask, and returns the segment's length in bytes. A decoder that does
  * not arrive at `size` has met damage. */
-WC_INLINE size_t wc_exact_segment(const wc_mask *mask, size_t first, size_t end, bool decoding, uint8_t *bytes, size_t size, uint32_t models[WC_MODELS]) {
- wc_exact_coder coder;
- coder.model = models;
+WC_INLINE size_t wc_exact_segment(const wc_mask *mask, size_t first, size_t end, bool decoding,
+                                  uint8_t *bytes, size_t size, uint32_t models[WC_MODELS]) {
+    wc_exact_coder coder;
+    coder.model = models;
     wc_exact_start(&coder, decoding, bytes, size);
     const uint32_t *extent = mask->values.extent;
     uint32_t width = wc_mask_row_words(extent), column = (uint32_t)(first % width);

@@ -27,6 +27,7 @@ wc_survey wc_survey_plan(const wc_chunk_layout *layout, wc_schedule schedule, ui
         if (level->groups < 4)
             break;
         uint64_t samples = wc_divide_up((budget / level->bands) >> WC_MIN(index, 2), WC_MAX(chunks, 1));
+        samples = WC_MIN(samples, wc_band_slots(level));
         survey.axes[index] = level->axes;
         survey.samples[index] = (uint32_t)wc_round_up(WC_MAX(samples, LEAST_SAMPLES), LEAST_SAMPLES);
         survey.levels++;

@@ -74,18 +74,18 @@ static wc_status set_aside_huge(wc_context *context, wc_type type, wc_settings *
 static uint64_t stored_bits(wc_type type, uint64_t scanned) {
     if (!wc_is_integer(type))
         return scanned;
-    int64_t value = (int64_t)(wc_is_double(type) ? wc_bits_double(scanned) : wc_bits_float((uint32_t)scanned));
+    int64_t value =
+        (int64_t)(wc_is_double(type) ? wc_bits_double(scanned) : wc_bits_float((uint32_t)scanned));
     return (uint64_t)value & ((UINT64_C(1) << 8 * wc_value_size(type)) - 1);
 }
 
 static wc_status make_job(wc_context *context, wc_type type, wc_settings settings, const wc_chunk *chunk,
                           wc_chunk_job *job) {
-    *job =
-        (wc_chunk_job){.view = chunk_view(chunk), .method = WC_CONSTANT};
- if (chunk->range.any_bits == chunk->range.all_bits) {
- job->constant = stored_bits(type, chunk->range.any_bits);
- return WC_OK;
-}
+    *job = (wc_chunk_job){.view = chunk_view(chunk), .method = WC_CONSTANT};
+    if (chunk->range.any_bits == chunk->range.all_bits) {
+        job->constant = stored_bits(type, chunk->range.any_bits);
+        return WC_OK;
+    }
     job->method = WC_FITTED;
     memcpy(job->halo, chunk->place.halo, sizeof job->halo);
     settings.rewritable |= chunk->place.rewritable;

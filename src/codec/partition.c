@@ -103,10 +103,13 @@ size_t wc_stream_capacity(const wc_plan *plan, uint32_t stream) {
     return stream_room(plan, slots, 1);
 }
 
-size_t wc_segment_capacity(const wc_plan *plan) { return wc_round_up(segment_room(plan, plan->segment_words, 1), 2); }
+size_t wc_segment_capacity(const wc_plan *plan) {
+    return wc_round_up(segment_room(plan, plan->segment_words, 1), 2);
+}
 
 size_t wc_parts_capacity(const wc_plan *plan) {
-    size_t words = wc_mask_words(plan->extent), segments = WC_MIN(words / LARGE_SEGMENT_WORDS + 1, WC_MAX_SEGMENTS);
+    size_t words = wc_mask_words(plan->extent),
+           segments = WC_MIN(words / LARGE_SEGMENT_WORDS + 1, WC_MAX_SEGMENTS);
     return stream_room(plan, plan->layout.slots, WC_MIN(plan->layout.groups, WC_MAX_STREAMS)) +
            segment_room(plan, words + segments, 2 * segments);
 }

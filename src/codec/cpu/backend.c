@@ -37,6 +37,7 @@ struct batch {
     int coarsen;
     const wc_stored *stored;
     wc_failure *failures;
+    const wc_pairs *pairs;
 };
 
 static void run_one(void *argument, size_t index, int thread) {
@@ -162,6 +163,25 @@ static wc_status decode(wc_context *context, wc_type type, const uint32_t shape[
     return run(context, &work, decode_one, count);
 }
 
+static bool compare_one(batch *work, wc_worker *worker, size_t index) {
+    const wc_pairs *pairs = work->pairs;
+    const wc_view *original = &pairs->originals[index], *decoded = &pairs->decoded[index];
+    if (pairs->histograms)
+        wc_histograms_of_views(pairs->yardstick, original, decoded, &worker->errors);
+    else
+        pairs->deviations[index] = wc_deviation_of_views(pairs->yardstick, original, decoded);
+    return true;
+}
+
+static wc_status compare(wc_context *context, const wc_pairs *pairs, size_t count) {
+    batch work = {.pairs = pairs};
+    wc_status status = run(context, &work, compare_one, count);
+    for (int thread = 0; pairs->histograms && thread < context->threads; thread++)
+        if (work.state->workers[thread])
+            drain(pairs->histograms, &work.state->workers[thread]->errors, sizeof *pairs->histograms);
+    return status;
+}
+
 static size_t scratch_size(const wc_context *context, const wc_grid *grid, size_t count) {
     wc_plan plan;
     wc_plan_largest(&plan, grid, WC_CPU_ROWS);
@@ -216,9 +236,21 @@ static wc_status wait_for_nothing(wc_context *context) {
     return WC_OK;
 }
 
-static const wc_backend cpu_backend = {destroy,   allocate, release,          memory_free,  is_work_memory,
-                                       copy_view, copy,     wait_for_nothing, scratch_size, scan,
-                                       survey,    tally,    encode,           decode};
+static const wc_backend cpu_backend = {.destroy = destroy,
+                                       .allocate = allocate,
+                                       .release = release,
+                                       .memory_free = memory_free,
+                                       .is_work_memory = is_work_memory,
+                                       .copy_view = copy_view,
+                                       .copy = copy,
+                                       .wait = wait_for_nothing,
+                                       .scratch_size = scratch_size,
+                                       .scan = scan,
+                                       .survey = survey,
+                                       .tally = tally,
+                                       .encode = encode,
+                                       .decode = decode,
+                                       .compare = compare};
 
 static const wc_kernels *choose_kernels(wc_simd widest) {
     const char *named = widest == WC_SIMD_AUTO ? getenv("WAVECOMPRESS_SIMD") : NULL;

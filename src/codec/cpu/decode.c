@@ -32,7 +32,8 @@ static bool decode_mask(wc_worker *worker, const uint8_t *bytes) {
     for (uint32_t segment = 0; segment < plan->segments; segment++) {
         size_t first = (size_t)segment * plan->segment_words, size = offset[segment + 1] - offset[segment];
         size_t end = WC_MIN(first + plan->segment_words, wc_mask_words(plan->extent));
-        if (wc_exact_segment(&mask, first, end, true, (uint8_t *)bytes + offset[segment], size, worker->models) != size)
+        if (wc_exact_segment(&mask, first, end, true, (uint8_t *)bytes + offset[segment], size,
+                             worker->models) != size)
             return false;
     }
     return true;

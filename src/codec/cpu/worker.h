@@ -22,12 +22,13 @@ typedef struct wc_worker {
     wc_measures measures;
     bool nonzero[WC_MAX_STREAMS];
     uint32_t models[WC_MODELS];
-uint8_t header[WC_HEADER_BYTES];
+    uint8_t header[WC_HEADER_BYTES];
     wc_model_cache cache;
     uint64_t slots_generation;
     wc_slot_table *slots;
     wc_statistics *statistics;
     wc_histogram histogram;
+    wc_histograms errors;
 } wc_worker;
 
 /* Makes a block at least so large, dropping what it holds. */

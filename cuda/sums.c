@@ -1,7 +1,9 @@
-/* What is learnt from the input before coding: its range, and the sums of the fit. */
+/* The calls that only read values and add them up: ranges, the sums of the fit, and comparisons. */
 #include "device.h"
 
-enum { SCAN_BATCH = 4096 };
+enum {
+    SCAN_BATCH = 4096
+};
 
 typedef struct scan_call {
     wc_type type;
@@ -22,7 +24,8 @@ static wc_status start_scan(wc_context *context, wc_lane *lane, void *argument) 
     for (size_t number = 0; number < lane->count; number++)
         most = WC_MAX(most, wc_points(views[number].extent));
     wc_lane_send(lane);
-    wc_launch_scan(lane->stream, call->type, call->sieve, wc_lane_mirror(lane, views), (unsigned)lane->count, most, ranges);
+    wc_launch_scan(lane->stream, call->type, call->sieve, wc_lane_mirror(lane, views), (unsigned)lane->count,
+                   most, ranges);
     wc_lane_fetch(lane, ranges, size);
     return WC_OK;
 }
@@ -31,12 +34,13 @@ static wc_status finish_scan(wc_context *context, wc_lane *lane, void *argument)
     (void)context;
     const scan_call *call = argument;
     for (size_t number = 0; number < lane->count; number++)
-        call->ranges[lane->first + number] = wc_range_from_gpu((const wc_gpu_range *)lane->reply + number, call->type);
+        call->ranges[lane->first + number] =
+            wc_range_from_gpu((const wc_gpu_range *)lane->reply + number, call->type);
     return WC_OK;
 }
 
-wc_status wc_gpu_scan(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views, size_t count,
-                      wc_range *ranges) {
+wc_status wc_gpu_scan(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views,
+                      size_t count, wc_range *ranges) {
     static wc_step *const steps[] = {start_scan, finish_scan, NULL};
     scan_call call = {type, sieve, views, ranges};
     return wc_run_batches(context, count, SCAN_BATCH, steps, &call);
@@ -87,5 +91,49 @@ wc_status wc_gpu_survey(wc_context *context, wc_type type, const wc_survey *surv
                         size_t count, wc_statistics *statistics) {
     static wc_step *const steps[] = {start_survey, finish_survey, NULL};
     survey_call call = {type, survey, jobs, statistics, (size_t)survey->levels * sizeof statistics->band[0]};
+    return wc_run_batches(context, count, WC_BATCH_CHUNKS, steps, &call);
+}
+
+static wc_status start_compare(wc_context *context, wc_lane *lane, void *argument) {
+    const wc_pairs *call = argument;
+    size_t views_size = 2 * lane->count * sizeof(wc_view),
+           size = lane->count * WC_COMPARE_BLOCKS * sizeof(wc_deviation);
+    wc_status status = wc_lane_reserve(context, lane, views_size + sizeof(wc_histograms) + WC_GPU_ALIGNMENT,
+                                       WC_MAX(size, sizeof(wc_histograms)));
+    if (status)
+        return status;
+    wc_view *views = wc_lane_note(lane, views_size);
+    for (size_t number = 0; number < lane->count; number++) {
+        views[2 * number] = call->originals[lane->first + number];
+        views[2 * number + 1] = call->decoded[lane->first + number];
+    }
+    wc_histograms *counts =
+        call->histograms ? wc_lane_mirror(lane, wc_lane_note(lane, sizeof *counts)) : NULL;
+    lane->reply = lane->replies.memory;
+    wc_lane_send(lane);
+    wc_launch_compare(lane->stream, call->yardstick, wc_lane_mirror(lane, views), (unsigned)lane->count,
+                      lane->reply, counts);
+    if (counts)
+        wc_lane_fetch(lane, counts, sizeof *counts);
+    return WC_OK;
+}
+
+static wc_status finish_compare(wc_context *context, wc_lane *lane, void *argument) {
+    (void)context;
+    const wc_pairs *call = argument;
+    const wc_deviation *part = lane->reply;
+    if (call->histograms)
+        wc_add_sums(call->histograms, lane->reply, sizeof *call->histograms);
+    for (size_t index = lane->first; !call->histograms && index < lane->first + lane->count; index++) {
+        call->deviations[index] = wc_deviation_empty();
+        for (int block = 0; block < WC_COMPARE_BLOCKS; block++)
+            wc_deviation_merge(&call->deviations[index], *part++);
+    }
+    return WC_OK;
+}
+
+wc_status wc_gpu_compare(wc_context *context, const wc_pairs *pairs, size_t count) {
+    static wc_step *const steps[] = {start_compare, finish_compare, NULL};
+    wc_pairs call = *pairs;
     return wc_run_batches(context, count, WC_BATCH_CHUNKS, steps, &call);
 }

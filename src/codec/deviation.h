@@ -3,8 +3,8 @@
 #ifndef WC_DEVIATION_H
 #define WC_DEVIATION_H
 
-#include "codec/context.h"
-#include "codec/portable.h"
+#include "context.h"
+#include "portable.h"
 
 #define WC_MAX_BINS 256
 
