@@ -72,6 +72,24 @@ static hid_t open_original(const wc_copier *copier, const wc_dataset_info *datas
     return copier->source->file < 0 ? H5I_INVALID_HID : wc_inventory_open(copier->source, dataset->object);
 }
 
+/* A compressed dataset takes the format of HDF5 1.10, whatever the rest of the file has: only there do its
+ * header and its chunk index carry checksums, without which one flipped bit could misplace a sound chunk. */
+static hid_t create_with_checksums(hid_t file, hid_t type, hid_t space, hid_t creation) {
+    wc_scoped_id access = H5Fget_access_plist(file);
+    H5F_libver_t low = H5F_LIBVER_EARLIEST, high = H5F_LIBVER_LATEST;
+    if (H5Pget_libver_bounds(access, &low, &high) < 0 ||
+        H5Fset_libver_bounds(file, H5F_LIBVER_V110, high) < 0) {
+        return H5I_INVALID_HID;
+    }
+    hid_t id = H5Dcreate_anon(file, type, space, creation, H5P_DEFAULT);
+    /* After a failure, a further call would wipe the cause off the error stack. */
+    if (id >= 0 && H5Fset_libver_bounds(file, low, high) < 0) {
+        wc_hdf_close(&id);
+        return H5I_INVALID_HID;
+    }
+    return id;
+}
+
 /* Until it has a link, a replacement is kept alive by a count of its own. */
 wc_status wc_copier_replace(wc_copier *copier, const wc_dataset_info *dataset, const wc_storage *storage,
                             hid_t *id, char *cause) {
@@ -81,7 +99,9 @@ wc_status wc_copier_replace(wc_copier *copier, const wc_dataset_info *dataset, c
     wc_scoped_id space = space_for(original, dataset, storage->shape);
     wc_scoped_id creation = wc_storage_for_field(original, storage);
     wc_object_id identity;
-    *id = creation < 0 ? H5I_INVALID_HID : H5Dcreate_anon(copier->file, type, space, creation, H5P_DEFAULT);
+    *id = creation < 0        ? H5I_INVALID_HID
+          : storage->settings ? create_with_checksums(copier->file, type, space, creation)
+                              : H5Dcreate_anon(copier->file, type, space, creation, H5P_DEFAULT);
     if (*id < 0 || H5Oincr_refcount(*id) < 0 || !wc_hdf_identify(*id, &identity)) {
         return wc_hdf_fail(cause, "cannot create %s", dataset->path);
     }

@@ -29,6 +29,7 @@ typedef struct wc_dataset_info {
     char missing_filter_name[48];
 
     wc_promise promise; /* how far its values may already be from the true ones */
+    wc_valid_range valid;
     wc_fills fills;
     const char *role; /* set by wc_find_roles() if it describes other data: "coordinate", "cell bounds" */
 } wc_dataset_info;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Joins a prefix of the given length to `name`, and tells whether that file can be read. */
@@ -99,6 +100,17 @@ static wc_status check_virtual(const char *input, hid_t creation, wc_dataset_inf
     return status;
 }
 
+/* HDF5 would read zeros for what is not there. */
+static void check_length(wc_dataset_info *dataset, const char *source, uint64_t end, char *cause) {
+    struct stat status;
+    if (stat(source, &status) == 0 && S_ISREG(status.st_mode) && (uint64_t)status.st_size < end) {
+        dataset->sources_missing = true;
+        wc_write_cause(
+            cause, "%s keeps its values in the external file %s, which is truncated; copy or write it again",
+            dataset->path, source);
+    }
+}
+
 static wc_status check_external(const char *input, hid_t creation, wc_dataset_info *dataset,
                                 const char *output, char *cause) {
     wc_status status = WC_OK;
@@ -106,11 +118,14 @@ static wc_status check_external(const char *input, hid_t creation, wc_dataset_in
     for (int k = 0; k < H5Pget_external_count(creation) && needed > 0 && status == WC_OK; k++) {
         char name[PATH_MAX] = "", found[PATH_MAX];
         hsize_t size = 0;
-        H5Pget_external(creation, (unsigned)k, sizeof name - 1, name, NULL, &size);
-        needed -= size < needed ? size : needed;
+        off_t offset = 0;
+        H5Pget_external(creation, (unsigned)k, sizeof name - 1, name, &offset, &size);
+        size = size < needed ? size : needed;
+        needed -= size;
         const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
         prefix = prefix && name[0] != '/' ? prefix : "";
         if (try_prefix(input, prefix, (int)strlen(prefix), name, found)) {
+            check_length(dataset, found, (uint64_t)offset + size, cause);
             status = check_not_output(dataset, found, output, cause);
         } else {
             dataset->sources_missing = true;

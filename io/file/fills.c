@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define NETCDF_DEFAULT_FILL 9.9692099683868690e+36
 
@@ -99,21 +100,58 @@ void wc_fills_read(hid_t dataset, hid_t creation, wc_type type, wc_fills *fills)
     add_numbers(dataset, WC_ATTRIBUTE_FILLS, type, fills);
 }
 
-bool wc_looks_like_fill(wc_type type, double extreme, double other_end) {
-    static const double customary[] = {
-        -999,    -999.9, -999.99, -9999,  -9999.9, -9999.99, -99999,
-        -999999, 99999,  999999,  -32767, -32768,  1e20,     -1e20,
-        1e30,    -1e30,  -1e34,   1e35,   1e36,    9.97e36,  NETCDF_DEFAULT_FILL};
-    if (extreme == other_end || (type != WC_FLOAT32 && type != WC_FLOAT64)) {
-        return false;
+static bool read_limits(hid_t dataset, const char *name, size_t wanted, double *limits) {
+    size_t count = 0;
+    bool single = false;
+    double *values = wc_attribute_numbers(dataset, name, &count, &single);
+    bool found = values && count == wanted;
+    if (found) {
+        memcpy(limits, values, count * sizeof *values);
     }
+    free(values);
+    return found;
+}
+
+wc_valid_range wc_valid_range_read(hid_t dataset) {
+    double limits[2] = {-INFINITY, INFINITY};
+    bool declared = read_limits(dataset, "valid_min", 1, &limits[0]);
+    declared |= read_limits(dataset, "valid_max", 1, &limits[1]);
+    declared |= read_limits(dataset, "valid_range", 2, limits);
+    return (wc_valid_range){declared, limits[0], limits[1]};
+}
+
+bool wc_is_outside(const wc_valid_range *valid, double value) {
+    return valid->declared && (value < valid->low || value > valid->high);
+}
+
+static bool is_customary(double value) {
+    static const double customary[] = {-99,  99999, 999999, -32767, -32768, 1e20,    -1e20,
+                                       1e30, -1e30, -1e34,  1e35,   1e36,   9.97e36, NETCDF_DEFAULT_FILL};
     for (size_t k = 0; k < sizeof customary / sizeof *customary; k++) {
-        if (extreme == customary[k] || extreme == (float)customary[k]) {
+        if (value == customary[k] || value == (float)customary[k]) {
             return true;
         }
     }
-    /* Otherwise it must dwarf the rest, and be a number that a person would choose. */
+    return false;
+}
+
+/* As in 9999, -99.9, -8888 and -9.99e8. */
+static bool repeats_one_digit(double size) {
+    char text[32];
+    snprintf(text, sizeof text, "%.8e", as_typed(size));
+    size_t repeats = strspn(text + 2, (char[]){text[0], '\0'});
+    return repeats >= 2 && text[2 + repeats + strspn(text + 2 + repeats, "0")] == 'e';
+}
+
+bool wc_looks_like_fill(wc_type type, const wc_valid_range *valid, double extreme, double other_end) {
+    if (extreme == other_end || (type != WC_FLOAT32 && type != WC_FLOAT64)) {
+        return false;
+    }
     double size = fabs(extreme), rounded = to_digits(size, 4);
+    /* A number that a person would choose. */
     bool chosen = size == rounded || size == (float)rounded || size == FLT_MAX || size == DBL_MAX;
-    return chosen && size >= 1e10 && size >= 1e6 * fabs(other_end);
+    bool dwarfs = size >= 1e10 && size >= 1e6 * fabs(other_end);
+    bool shut_out = wc_is_outside(valid, extreme) && !wc_is_outside(valid, other_end);
+    return is_customary(extreme) || (chosen && (dwarfs || shut_out)) ||
+           (size > 99 && (extreme < 0 || size > 2 * fabs(other_end)) && repeats_one_digit(size));
 }

@@ -20,7 +20,16 @@ void wc_fills_add_filter(wc_fills *fills, wc_type type, const wc_filter_paramete
 /* Adds what the dataset declares: _FillValue, missing_value, the HDF5 fill value and our own record. */
 void wc_fills_read(hid_t dataset, hid_t creation, wc_type type, wc_fills *fills);
 
+/* The limits of valid_range, valid_min and valid_max, outside which netCDF readers mask. */
+typedef struct wc_valid_range {
+    bool declared;
+    double low, high;
+} wc_valid_range;
+
+wc_valid_range wc_valid_range_read(hid_t dataset);
+bool wc_is_outside(const wc_valid_range *valid, double value);
+
 /* Whether `extreme`, one end of a field's range, looks like a mark for missing data, not like a value. */
-bool wc_looks_like_fill(wc_type type, double extreme, double other_end);
+bool wc_looks_like_fill(wc_type type, const wc_valid_range *valid, double extreme, double other_end);
 
 #endif

@@ -2,11 +2,15 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 #define NEAR_NAMES 5
 #define COMPARED_LENGTH 128
+
+/* netCDF stores a variable under this prefix if it has a dimension's name, but is not its coordinate. */
+#define NETCDF_PREFIX "_nc4_non_coord_"
 
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
@@ -57,6 +61,19 @@ static void append_near_names(const wc_inventory *inventory, const char *pattern
     }
 }
 
+static const char *name_in_netcdf(const char *name) {
+    return strncmp(name, NETCDF_PREFIX, strlen(NETCDF_PREFIX)) == 0 ? name + strlen(NETCDF_PREFIX) : name;
+}
+
+/* Where a variable hides behind its dimension, the user means the variable. */
+static size_t find_named(const wc_inventory *inventory, const char *path) {
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    char hidden[PATH_MAX];
+    snprintf(hidden, sizeof hidden, "%.*s" NETCDF_PREFIX "%s", (int)(name - path), path, name);
+    size_t object = wc_inventory_named(inventory, hidden);
+    return object != WC_NO_OBJECT ? object : wc_inventory_named(inventory, path);
+}
+
 static bool match_globs(const wc_inventory *inventory, const char *pattern, wc_match *matches) {
     bool any = false;
     for (size_t k = 0; k < inventory->link_count; k++) {
@@ -65,11 +82,11 @@ static bool match_globs(const wc_inventory *inventory, const char *pattern, wc_m
             continue;
         }
         wc_match *match = &matches[inventory->objects[link->object].dataset];
-        if (strcmp(pattern, link->name) == 0 || strcmp(pattern, link->path) == 0) {
+        if (strcmp(pattern, name_in_netcdf(link->name)) == 0 || strcmp(pattern, link->path) == 0) {
             *match = WC_MATCH_NAME;
         } else if (*match == WC_MATCH_NONE &&
                    (fnmatch(pattern, link->path, 0) == 0 || fnmatch(pattern, link->path + 1, 0) == 0 ||
-                    fnmatch(pattern, link->name, 0) == 0)) {
+                    fnmatch(pattern, name_in_netcdf(link->name), 0) == 0)) {
             *match = WC_MATCH_GLOB;
         }
         any |= *match != WC_MATCH_NONE;
@@ -80,7 +97,7 @@ static bool match_globs(const wc_inventory *inventory, const char *pattern, wc_m
 wc_status wc_match_datasets(const wc_inventory *inventory, const char *option, const char *pattern,
                             wc_match *matches, char *cause) {
     memset(matches, 0, inventory->dataset_count * sizeof *matches);
-    size_t named = wc_inventory_named(inventory, pattern);
+    size_t named = find_named(inventory, pattern);
     if (named != WC_NO_OBJECT && inventory->objects[named].kind == H5O_TYPE_DATASET) {
         matches[inventory->objects[named].dataset] = WC_MATCH_NAME;
         return WC_OK;

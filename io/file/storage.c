@@ -6,8 +6,9 @@
 
 #include <stdlib.h>
 
-/* Beyond HDF5's default of 8, attributes move into two B-trees and a heap, which outweigh a small field. */
-#define COMPACT_ATTRIBUTES 64
+/* Beyond HDF5's default of 8, attributes move into two B-trees and a heap, which outweigh a small field, and
+ * which forget an order that is not tracked. */
+#define COMPACT_ATTRIBUTES 4096
 
 #define MAX_FILTER_VALUES 256
 

@@ -19,6 +19,7 @@ add_executable(wavecompress
                tasks.c text.c verify.c verify_plan.c verify_quality.c verify_report.c
                page/chart.c page/page.c page/picture.c)
 target_link_libraries(wavecompress PRIVATE wc_mpi wc_file wc_quality PkgConfig::JSON_C PkgConfig::PNG)
+target_compile_definitions(wavecompress PRIVATE WC_BUILT_WITH_CUDA=$<BOOL:${WC_HAVE_CUDA}>)
 set_target_properties(wavecompress PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 install(TARGETS wavecompress)

@@ -19,7 +19,7 @@ static char *default_output(const char *input) {
 
 static wc_status create_dataset(void *user, size_t task, const wc_layout *layout, hid_t *id, char *cause) {
     compression *c = user;
-    memcpy(c->outcomes[c->rewrite.tasks.datasets[task]].chunk, layout->chunk, sizeof layout->chunk);
+    memcpy(c->outcomes[c->rewrite.tasks.plans[task]->dataset].chunk, layout->chunk, sizeof layout->chunk);
     wc_storage storage = {&layout->shape, layout->chunk, &layout->settings};
     return wc_copier_replace(&c->rewrite.copier, dataset_of(&c->rewrite, task), &storage, id, cause);
 }
@@ -27,12 +27,14 @@ static wc_status create_dataset(void *user, size_t task, const wc_layout *layout
 /* A mark for missing data that nothing declares would blow up a relative bound. Taking it as a fill can only
  * tighten the bound. */
 static bool add_undeclared_fills(void *user, size_t task, const wc_range *range, wc_settings *settings) {
-    wc_type type = ((compression *)user)->rewrite.tasks.tasks[task].shape.type;
+    const task_plan *plan = ((compression *)user)->rewrite.tasks.plans[task];
     double ends[2] = {0, 0};
     int before = settings->fill_count;
+    /* Otherwise data that merely overruns its valid range would be peeled off, one value at a time. */
+    wc_valid_range valid = before == plan->settings.fill_count ? plan->valid : (wc_valid_range){0};
     wc_range_limits(range, &ends[0], &ends[1]);
     for (int k = 0; k < 2 && settings->fill_count < WC_MAX_FILLS; k++) {
-        if (wc_looks_like_fill(type, ends[k], ends[1 - k])) {
+        if (wc_looks_like_fill(plan->shape.type, &valid, ends[k], ends[1 - k])) {
             settings->fills[settings->fill_count++] = ends[k];
         }
     }
@@ -51,13 +53,19 @@ static void warn_of_fills(session *s, const wc_dataset_info *dataset, const wc_r
              "range for --rel",
              dataset->path, say_value(dataset, result->fills[k]).text);
     }
-    for (int k = 0; k < 2 && result->mode != WC_MODE_LOSSLESS; k++) {
-        if (wc_looks_like_fill(dataset->shape.type, ends[k], ends[1 - k])) {
-            phrase value = say_value(dataset, ends[k]);
+    for (int k = 0; k < 2 && result->max_error > 0; k++) {
+        phrase value = say_value(dataset, ends[k]);
+        if (wc_looks_like_fill(dataset->shape.type, &dataset->valid, ends[k], ends[1 - k])) {
             warn(s,
                  "%s holds %s, which looks like an undeclared fill value; it is only kept within the bound, "
                  "and --fill %s would keep it exact",
                  dataset->path, value.text, value.text);
+        } else if (wc_is_outside(&dataset->valid, ends[k])) {
+            warn(s,
+                 "%s holds %s, outside its declared valid range; values near that limit may cross it, and so "
+                 "change what readers mask, unless you give --lossless=%s",
+                 dataset->path, value.text, dataset->path);
+            return;
         }
     }
 }
@@ -71,7 +79,7 @@ static void note_result(compression *c, size_t task, const wc_result *result) {
         wc_fills_add(&dataset->fills, dataset->shape.type, result->fills[k]);
     }
     wc_promise promise = {true, result->mode, result->bound, true, result->max_error};
-    outcome *done = &c->outcomes[c->rewrite.tasks.datasets[task]];
+    outcome *done = &c->outcomes[c->rewrite.tasks.plans[task]->dataset];
     done->compressed = true;
     done->result = *result;
     done->promise = wc_promise_after(&dataset->promise, &promise, fmax(fabs(ends[0]), fabs(ends[1])));

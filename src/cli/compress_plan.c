@@ -92,7 +92,26 @@ static void warn_of_no_work(compression *c) {
     }
     warn(c->rewrite.session, "nothing to compress in %s, so it is copied as it is; %s", inventory->path,
          any_ours ? "it is already compressed, and --recompress would make a second lossy pass"
-                  : "coordinates, integers and small datasets must be named with -d");
+         : c->rewrite.session->options->request.name_count
+             ? "-d names no field that holds values"
+             : "coordinates, integers and small datasets must be named with -d");
+}
+
+/* The files that they lead to are easily taken for part of the output, and deleted with the input. */
+static void warn_of_external_links(compression *c) {
+    const wc_inventory *inventory = &c->rewrite.inventory;
+    const char *example = NULL;
+    uint64_t count = 0;
+    for (size_t k = 0; k < inventory->link_count; k++) {
+        if (inventory->links[k].type == H5L_TYPE_EXTERNAL && count++ == 0) {
+            example = inventory->links[k].path;
+        }
+    }
+    if (example) {
+        warn(c->rewrite.session,
+             "%s has %s, such as %s; only the links are copied, so keep the files that they lead to",
+             inventory->path, say_count(count, "external link").text, example);
+    }
 }
 
 wc_status plan_compression(compression *c) {
@@ -117,6 +136,9 @@ wc_status plan_compression(compression *c) {
     }
     if (status == WC_OK && r->tasks.count == 0) {
         warn_of_no_work(c);
+    }
+    if (status == WC_OK) {
+        warn_of_external_links(c);
     }
     return status;
 }

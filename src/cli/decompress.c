@@ -150,7 +150,7 @@ static wc_status complete_file(decompression *d) {
     status = status == WC_OK ? copy_the_rest(r) : status;
     for (size_t task = 0; task < r->tasks.count && status == WC_OK; task++) {
         const wc_dataset_info *dataset = dataset_of(r, task);
-        const wc_window *window = &d->windows[r->tasks.datasets[task]];
+        const wc_window *window = &d->windows[r->tasks.plans[task]->dataset];
         wc_shape shape = shape_of(dataset, window);
         wc_scoped_id id = H5Oopen(r->copier.file, dataset->path, H5P_DEFAULT);
         if (dataset->promise.known) {
@@ -187,7 +187,7 @@ static wc_status write_output(decompression *d) {
 static void report_dataset(const decompression *d, size_t task, table *t, json_object *list) {
     const wc_dataset_info *dataset = dataset_of(&d->rewrite, task);
     const wc_result *result = &d->results[task];
-    wc_shape shape = shape_of(dataset, &d->windows[d->rewrite.tasks.datasets[task]]);
+    wc_shape shape = shape_of(dataset, &d->windows[d->rewrite.tasks.plans[task]->dataset]);
     json_object *entry = put_dataset(list, dataset);
     put_counts(entry, "output_shape", (size_t)shape.rank, shape.size);
     put_promise(entry, &dataset->promise);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     EXIT_USAGE = 2
@@ -12,9 +13,29 @@ enum {
 
 static volatile sig_atomic_t stop_requested;
 
+/* Well inside the 30 s that Slurm waits, by default, before it kills. */
+#define GRACE_SECONDS 10
+
+static bool speaks_for_job;
+
+/* For work that cannot be broken off, such as a long copy inside HDF5. What it leaves is what a killed rank
+ * does: no output, and a journal that is still good. */
+static void give_up(int signal_number) {
+    static const char words[] = "wavecompress: interrupted, and ended without waiting for the work in hand; "
+                                "compress goes on from here with --resume\n";
+    (void)signal_number;
+    ssize_t written = speaks_for_job ? write(STDERR_FILENO, words, sizeof words - 1) : 0;
+    (void)written;
+    _exit(EXIT_FAILURE);
+}
+
 static void request_stop(int signal_number) {
     (void)signal_number;
-    stop_requested = 1;
+    if (!stop_requested) {
+        stop_requested = 1;
+        signal(SIGALRM, give_up);
+        alarm(GRACE_SECONDS + !speaks_for_job);
+    }
 }
 
 /* A stop ends the job at the next round, so that the unfinished output is removed. A write past the limit on
@@ -78,6 +99,7 @@ static wc_status run_in_job(session *s) {
 static wc_status run_job(session *s) {
     wc_job_options wanted = s->options->job;
     wanted.stop = &stop_requested;
+    speaks_for_job = s->leader;
     handle_signals();
     wc_status status = wc_job_create(MPI_COMM_WORLD, &wanted, &s->job);
     status = status == WC_OK ? run_in_job(s) : status;

@@ -65,12 +65,17 @@ void report_placements(session *s) {
     warn_of_separate_tasks(s);
 }
 
+static const char *why_no_gpu(void) {
+    return !WC_BUILT_WITH_CUDA && count_installed_gpus() > 0 ? ", as this build has no CUDA"
+                                                             : ", as no GPU was found";
+}
+
 static phrase say_devices(const session *s) {
     const wc_placement *places = wc_job_placements(s->job);
     int ranks = wc_job_size(s->job), on_gpus = count_gpu_ranks(s);
     if (on_gpus == 0) {
         return say("CPU (%s, %s)%s", places[0].backend, say_count((uint64_t)places[0].threads, "thread").text,
-                   s->options->job.device == WC_DEVICE_AUTO ? ", as no GPU was found" : "");
+                   s->options->job.device == WC_DEVICE_AUTO ? why_no_gpu() : "");
     }
     double gpus = 0;
     for (int rank = 0; rank < ranks; rank++) {
@@ -86,12 +91,31 @@ phrase say_resources(const session *s) {
                say_count((uint64_t)wc_job_size(s->job), "rank").text, say_devices(s).text);
 }
 
+typedef struct stage_time {
+    const char *name;
+    double seconds;
+} stage_time;
+
+#define ALL_STAGES (WC_STAGE_COUNT + OWN_STAGE_COUNT)
+
+/* Planning comes first, then the pipeline's stages, then the rest of our own. */
+static stage_time stage_at(const session *s, const wc_timing *timing, int place) {
+    static const char *const names[] = {
+        [STAGE_PLAN] = "plan", [STAGE_COPY] = "copy", [STAGE_SAMPLE] = "sample", [STAGE_MATCH] = "match"};
+    if (place > STAGE_PLAN && place <= WC_STAGE_COUNT) {
+        return (stage_time){wc_stage_name(place - 1), timing->seconds[place - 1]};
+    }
+    int own = place == STAGE_PLAN ? STAGE_PLAN : place - WC_STAGE_COUNT;
+    return (stage_time){names[own], s->seconds[own]};
+}
+
 static void put_timing(const session *s, const wc_timing *timing) {
     json_object *entry = put_object(s->json, "timing");
     put_number(entry, "startup", s->began - s->launched);
     json_object *stages = put_object(entry, "stages");
-    for (int stage = 0; stage < WC_STAGE_COUNT; stage++) {
-        put_number(stages, wc_stage_name(stage), timing->seconds[stage]);
+    for (int place = 0; place < ALL_STAGES; place++) {
+        stage_time stage = stage_at(s, timing, place);
+        put_number(stages, stage.name, stage.seconds);
     }
     put_count(entry, "bytes_read", timing->bytes_read);
     put_count(entry, "halo_bytes", timing->halo_bytes);
@@ -103,9 +127,10 @@ static void print_timing(const session *s, const wc_timing *timing) {
     table t = {.alignment = "lr"};
     table_row(&t, "stage", "seconds");
     table_row(&t, "startup", say("%.3f", s->began - s->launched).text);
-    for (int stage = 0; stage < WC_STAGE_COUNT; stage++) {
-        if (timing->seconds[stage] > 0) {
-            table_row(&t, wc_stage_name(stage), say("%.3f", timing->seconds[stage]).text);
+    for (int place = 0; place < ALL_STAGES; place++) {
+        stage_time stage = stage_at(s, timing, place);
+        if (stage.seconds > 0) {
+            table_row(&t, stage.name, say("%.3f", stage.seconds).text);
         }
     }
     table_row(&t, "all but startup", say("%.3f", seconds_now() - s->began).text);

@@ -60,7 +60,9 @@ wc_status open_output(rewrite *r) {
 
 wc_status copy_the_rest(rewrite *r) {
     session *s = r->session;
+    double began = seconds_now();
     wc_status status = wc_copier_finish(&r->copier, s->cause);
+    s->seconds[STAGE_COPY] = seconds_now() - began;
     if (status == WC_OK && r->shell.user_block &&
         wc_output_user_block(r->output, r->shell.user_block, r->shell.user_block_size) != WC_OK) {
         status = wc_refuse(s->cause, WC_ERROR_IO, "%s", wc_job_error(s->job));
@@ -86,7 +88,7 @@ void free_rewrite(rewrite *r) {
 }
 
 wc_dataset_info *dataset_of(const rewrite *r, size_t task) {
-    return &r->inventory.datasets[r->tasks.datasets[task]];
+    return &r->inventory.datasets[r->tasks.plans[task]->dataset];
 }
 
 void show_rewrite_progress(void *user, size_t task, uint64_t done, uint64_t total) {

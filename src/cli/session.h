@@ -5,6 +5,15 @@
 #include "json_output.h"
 #include "progress.h"
 
+/* What --timing shows besides the pipeline's stages. */
+typedef enum own_stage {
+    STAGE_PLAN,   /* listing the input and choosing datasets */
+    STAGE_COPY,   /* of all that is kept exact */
+    STAGE_SAMPLE, /* SSIM, smoothing and spectra */
+    STAGE_MATCH,  /* comparing all that is kept exact */
+    OWN_STAGE_COUNT
+} own_stage;
+
 typedef struct session {
     const options *options;
     bool leader; /* rank 0, which alone reads metadata and prints */
@@ -13,7 +22,8 @@ typedef struct session {
     json_object *json; /* the leader's document under --json, else NULL */
     progress progress;
     double launched, began; /* before and after MPI and the GPU were started */
-    bool flawed;            /* the command ran to its end, and found a fault */
+    double seconds[OWN_STAGE_COUNT];
+    bool flawed; /* the command ran to its end, and found a fault */
 } session;
 
 /* The commands. Those with a job are collective. On failure the cause is in the job, or else in the session.

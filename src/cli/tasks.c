@@ -8,7 +8,8 @@ task_plan plan_task(const wc_inventory *inventory, const wc_dataset_info *datase
                     double bound) {
     task_plan plan = {.dataset = (size_t)(dataset - inventory->datasets),
                       .shape = dataset->shape,
-                      .settings = wc_default_settings()};
+                      .settings = wc_default_settings(),
+                      .valid = dataset->valid};
     plan.settings.mode = mode;
     plan.settings.bound = bound;
     plan.settings.fill_count = dataset->fills.count;
@@ -50,21 +51,25 @@ static wc_task task_of(const task_plan *plan) {
 static wc_status unpack(task_list *list, char *cause) {
     size_t most = list->size / sizeof(task_plan) + 1;
     list->tasks = calloc(most, sizeof *list->tasks);
-    list->datasets = calloc(most, sizeof *list->datasets);
-    if (!list->tasks || !list->datasets) {
+    list->plans = (const task_plan **)calloc(most, sizeof(const task_plan *));
+    if (!list->tasks || !list->plans) {
         return wc_out_of_memory(cause);
     }
     list->count = 0;
     for (size_t at = 0; at < list->size; list->count++) {
         const task_plan *plan = (const task_plan *)(list->bytes + at);
         list->tasks[list->count] = task_of(plan);
-        list->datasets[list->count] = plan->dataset;
+        list->plans[list->count] = plan;
         at += sizeof *plan + plan->name_size;
     }
     return WC_OK;
 }
 
 wc_status share_tasks(session *s, wc_status planning, task_list *list) {
+    /* Every command begins by planning. */
+    if (s->seconds[STAGE_PLAN] == 0) {
+        s->seconds[STAGE_PLAN] = seconds_now() - s->began;
+    }
     wc_status status = agree(s, planning);
     if (status == WC_OK) {
         void *bytes = list->bytes;
@@ -77,6 +82,6 @@ wc_status share_tasks(session *s, wc_status planning, task_list *list) {
 void free_tasks(task_list *list) {
     free(list->bytes);
     free(list->tasks);
-    free(list->datasets);
+    free((void *)list->plans);
     *list = (task_list){0};
 }

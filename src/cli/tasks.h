@@ -10,6 +10,7 @@ typedef struct task_plan {
     size_t dataset; /* in the leader's inventory */
     wc_shape shape;
     wc_settings settings;
+    wc_valid_range valid;
     bool has_chunk;
     uint64_t chunk[WC_MAX_RANK];
     wc_window window; /* a step of zero means the whole dataset */
@@ -20,8 +21,8 @@ typedef struct task_list {
     char *bytes; /* plans and their paths */
     size_t size, capacity;
     size_t count;
-    wc_task *tasks;   /* these two exist once the list is shared */
-    size_t *datasets; /* the leader's dataset for each task */
+    wc_task *tasks; /* these two exist once the list is shared */
+    const task_plan **plans;
 } task_list;
 
 /* A plan for a whole dataset, with the given bound and the dataset's fills. */

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -62,6 +63,16 @@ phrase say_bound(wc_mode mode, double bound) {
 
 phrase say_count(uint64_t count, const char *noun) {
     return say("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+phrase say_on_scale(double value, double low, double high) {
+    double span = high / 2 - low / 2;
+    if (value == 0 || !(span > 0)) {
+        return say("%.7g", value + 0.0);
+    }
+    double whole_digits = floor(log10(fabs(value))) + 1;
+    double digits = fmax(whole_digits - floor(log10(span)) + 2, whole_digits < 8 ? whole_digits : 1);
+    return say("%.*g", (int)fmin(fmax(digits, 1), DBL_DECIMAL_DIG), value);
 }
 
 phrase say_exactly(double value) {

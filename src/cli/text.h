@@ -19,6 +19,9 @@ phrase say_point(int rank, const uint64_t *coordinates);
 phrase say_bound(wc_mode mode, double bound);
 phrase say_count(uint64_t count, const char *noun);
 
+/* A label for a scale from `low` to `high`, with the digits that it takes to tell its places apart. */
+phrase say_on_scale(double value, double low, double high);
+
 /* The shortest decimal that reads back as `value`. */
 phrase say_exactly(double value);
 

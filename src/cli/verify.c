@@ -17,7 +17,7 @@ wc_input compressed_input(const verification *v) {
     return (wc_input){.path = o->inputs[o->input_count - 1]};
 }
 
-static void note_difference(void *user, const char *path, const char *what) {
+void note_difference(void *user, const char *path, const char *what) {
     json_object *entry = put_object(((verification *)user)->differences, NULL);
     put_text(entry, "path", path);
     put_text(entry, "difference", what);
@@ -30,7 +30,7 @@ static void show_progress(void *user, size_t task, uint64_t done, uint64_t total
 
 static void note_damage(void *user, size_t task, const uint64_t *origin, const char *cause) {
     verification *v = user;
-    size_t index = v->tasks.datasets[task];
+    size_t index = v->tasks.plans[task]->dataset;
     if (v->findings[index].mode != WC_MODE_RELATIVE) {
         report_damage(v->session, &v->compressed.datasets[index], origin, cause);
     }
@@ -53,7 +53,7 @@ static wc_status check_tasks(verification *v) {
                                v->tasks.count, &hooks, comparisons);
     }
     for (size_t task = 0; status == WC_OK && s->leader && comparisons && task < v->tasks.count; task++) {
-        v->findings[v->tasks.datasets[task]].comparison = comparisons[task];
+        v->findings[v->tasks.plans[task]->dataset].comparison = comparisons[task];
     }
     if (status == WC_OK && v->has_original) {
         hooks.damaged = ignore_damage;
@@ -67,6 +67,7 @@ static wc_status check_tasks(verification *v) {
 static wc_status check_the_rest(verification *v) {
     session *s = v->session;
     const wc_inventory *files[] = {&v->original, &v->compressed};
+    double began = seconds_now();
     wc_status status = WC_OK;
     for (size_t k = 0; k < v->compressed.dataset_count && status == WC_OK; k++) {
         finding *f = &v->findings[k];
@@ -81,6 +82,7 @@ static wc_status check_the_rest(verification *v) {
     if (status == WC_OK && whole_files) {
         status = wc_compare_structure(&v->original, &v->compressed, note_difference, v, s->cause);
     }
+    s->seconds[STAGE_MATCH] = seconds_now() - began;
     return status;
 }
 

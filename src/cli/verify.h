@@ -39,6 +39,9 @@ typedef struct verification {
 wc_input original_input(const verification *v);
 wc_input compressed_input(const verification *v);
 
+/* A wc_difference_listener whose `user` is the verification. */
+void note_difference(void *user, const char *path, const char *what);
+
 /* For the leader. The first reads both inventories and lists the checks. The second lists those again whose
  * relative bound had to wait for the range. */
 wc_status plan_verification(verification *v);
@@ -49,6 +52,10 @@ wc_status measure_quality(verification *v, const wc_hooks *hooks, const wc_compa
 
 /* Whether all is well with a dataset. */
 bool finding_holds(const finding *f);
+
+/* Of the errors. */
+double l1_norm(const wc_comparison *c);
+double l2_norm(const wc_comparison *c);
 
 /* The verdict on a dataset, in a few words. */
 phrase say_verdict(const finding *f);

@@ -2,6 +2,7 @@
 
 #include "io/file/compare.h"
 #include "io/file/elsewhere.h"
+#include "io/file/input.h"
 
 #include <stdlib.h>
 
@@ -31,9 +32,33 @@ static wc_status read_raw_original(verification *v, const wc_choice *choices) {
     return status;
 }
 
+/* With -d the files' structures are not compared, so a glob must not pass over what the copy has lost. */
+static wc_status check_named_exist(verification *v) {
+    session *s = v->session;
+    wc_request names = {.names = s->options->request.names, .name_count = s->options->request.name_count};
+    wc_choice *choices = calloc(v->original.dataset_count + 1, sizeof *choices);
+    wc_status status =
+        choices ? wc_apply_request(&v->original, &names, choices, s->cause) : wc_out_of_memory(s->cause);
+    for (size_t k = 0; status == WC_OK && k < v->original.dataset_count; k++) {
+        const char *path = v->original.datasets[k].path;
+        if (choices[k].named != WC_MATCH_NONE && !wc_inventory_dataset(&v->compressed, path)) {
+            note_difference(v, path, "is missing");
+        }
+    }
+    free(choices);
+    return status;
+}
+
 static wc_status pair_datasets(verification *v, const wc_choice *choices) {
     session *s = v->session;
+    if (wc_same_file(s->options->inputs[0], v->compressed.path)) {
+        return wc_refuse(
+            s->cause, WC_ERROR_ARGUMENT,
+            "%s and %s are the same file, so comparing them proves nothing; name the original first",
+            s->options->inputs[0], v->compressed.path);
+    }
     wc_status status = wc_inventory_read(s->options->inputs[0], &v->original, s->cause);
+    status = status == WC_OK ? check_named_exist(v) : status;
     for (size_t k = 0; k < v->original.dataset_count && status == WC_OK; k++) {
         wc_dataset_info *original = &v->original.datasets[k];
         const wc_dataset_info *copy = wc_inventory_dataset(&v->compressed, original->path);
@@ -45,12 +70,6 @@ static wc_status pair_datasets(verification *v, const wc_choice *choices) {
         status = wc_check_sources(&v->original, original, NULL, s->cause);
         if (status == WC_OK && original->sources_missing && !copy->elsewhere) {
             status = WC_ERROR_IO;
-        }
-    }
-    for (size_t k = 0; k < v->compressed.dataset_count && status == WC_OK; k++) {
-        if (choices[k].named == WC_MATCH_NAME && !v->findings[k].original) {
-            status = wc_refuse(s->cause, WC_ERROR_ARGUMENT, "%s has no dataset %s", v->original.path,
-                               v->compressed.datasets[k].path);
         }
     }
     return status;

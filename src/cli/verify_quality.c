@@ -8,7 +8,7 @@
 #define BATCH 256
 
 static finding *finding_of(const verification *v, size_t task) {
-    return &v->findings[v->tasks.datasets[task]];
+    return &v->findings[v->tasks.plans[task]->dataset];
 }
 
 static wc_status keep_histograms(verification *v, const wc_histograms *all) {
@@ -148,7 +148,9 @@ wc_status measure_quality(verification *v, const wc_hooks *hooks, const wc_compa
         b->engine.error = &b->reader.error;
         b->gpu_to_open = own_gpu(s);
         open_plane_reader(&b->reader, &original, &compressed);
+        double began = seconds_now();
         status = measure_planes(b, comparisons);
+        s->seconds[STAGE_SAMPLE] += seconds_now() - began;
         close_plane_reader(&b->reader);
         gpu_fourier_close(b->engine.gpu);
     }

@@ -9,6 +9,14 @@ bool finding_holds(const finding *f) {
     return !f->fault && !c->out_of_bound && !c->mask_changed && !c->decoded.damaged;
 }
 
+double l1_norm(const wc_comparison *c) {
+    return c->mean_absolute * (double)c->valid;
+}
+
+double l2_norm(const wc_comparison *c) {
+    return c->rmse * sqrt((double)c->valid);
+}
+
 phrase say_verdict(const finding *f) {
     const wc_comparison *c = &f->comparison;
     if (f->fault) {
@@ -55,8 +63,8 @@ static void put_comparison(json_object *entry, const wc_comparison *c, int rank)
     put_counts(entry, "max_error_at", (size_t)rank, c->max_error_at);
     put_number(entry, "max_pointwise_error", c->max_pointwise);
     put_number(entry, "bias", c->bias);
-    put_number(entry, "l1", c->mean_absolute * (double)c->valid);
-    put_number(entry, "l2", c->rmse * sqrt((double)c->valid));
+    put_number(entry, "l1", l1_norm(c));
+    put_number(entry, "l2", l2_norm(c));
     put_number(entry, "mean_absolute_error", c->mean_absolute);
     put_number(entry, "rmse", c->rmse);
     put_number(entry, "psnr", c->psnr);
@@ -120,20 +128,21 @@ static void add_entry(const verification *v, json_object *list, const wc_dataset
 static void add_row(table *t, const wc_dataset_info *dataset, const finding *f) {
     const wc_comparison *c = &f->comparison;
     if (f->check != CHECK_BOUND) {
-        table_row(t, dataset->path, "", "", "", "", "", "", "", "", say_verdict(f).text);
+        table_row(t, dataset->path, "", "", "", "", "", "", "", "", "", say_verdict(f).text);
         return;
     }
     table_row(t, dataset->path, say_ratio(dataset->raw_bytes, dataset->stored_bytes).text,
               say_bound(f->mode, f->bound).text, say("%.4g", c->max_error).text,
               c->max_error > 0 ? say_point(dataset->shape.rank, c->max_error_at).text : "",
-              say("%.2g", c->bias).text, say("%.3g", c->mean_absolute).text, say("%.3g", c->rmse).text,
-              isfinite(c->psnr) ? say("%.1f dB", c->psnr).text : "-", say_verdict(f).text);
+              say("%.2g", c->bias).text, say("%.3g", l1_norm(c)).text, say("%.3g", l2_norm(c)).text,
+              say("%.3g", c->rmse).text, isfinite(c->psnr) ? say("%.1f dB", c->psnr).text : "-",
+              say_verdict(f).text);
 }
 
 static void print_findings(const verification *v) {
-    table t = {.alignment = v->has_original ? "lrlrlrrrrl" : "lrl"};
+    table t = {.alignment = v->has_original ? "lrlrlrrrrrl" : "lrl"};
     if (v->has_original) {
-        table_row(&t, "dataset", "ratio", "bound", "max error", "at", "bias", "mean |error|", "RMSE", "PSNR",
+        table_row(&t, "dataset", "ratio", "bound", "max error", "at", "bias", "L1", "L2", "RMSE", "PSNR",
                   "verdict");
     } else {
         table_row(&t, "dataset", "ratio", "verdict");
@@ -178,11 +187,11 @@ static void print_histogram(const char *label, const uint64_t *counts, int bins,
     for (int k = 0; k < bins; k++) {
         tallest = wc_most(tallest, counts[k]);
     }
-    printf("  %-6s %11.5g |", label, low);
+    printf("  %-6s %11s |", label, say_on_scale(low, low, high).text);
     for (int k = 0; k < bins; k++) {
         putchar(shades[(int)ceil((double)counts[k] / (double)tallest * (sizeof shades - 2))]);
     }
-    printf("| %.5g\n", high);
+    printf("| %s\n", say_on_scale(high, low, high).text);
 }
 
 static void print_histograms(const verification *v) {
@@ -233,8 +242,9 @@ const char *say_conclusion(const verification *v) {
     if (!v->has_original) {
         return "Every chunk is intact.";
     }
-    return o->raw.given || o->request.name_count ? "Every bound checked holds."
-                                                 : "Every bound holds, and all else is identical.";
+    return o->raw.given || o->request.name_count
+               ? "Every bound checked holds."
+               : "Every bound holds, and the rest of the original is there unchanged.";
 }
 
 void report_verification(const verification *v) {

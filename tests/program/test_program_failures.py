@@ -158,6 +158,24 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(tmp_path, stop, ranks):
     assert stored_chunks(output_of(path)) == stored_chunks(tmp_path / "whole.h5")
 
 
+def test_a_stop_ends_a_run_that_is_stuck_in_a_read(tmp_path):
+    path, pipe = tmp_path / "in.h5", tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with h5py.File(path, "w") as file:
+        file.create_dataset("counts", (8,), "i8", external=[(str(pipe), 0, 64)])
+    with subprocess.Popen([PROGRAM, path], stderr=subprocess.PIPE, text=True) as job:
+        while job.poll() is None and not list(tmp_path.glob("*.partial")):
+            time.sleep(0.01)
+        time.sleep(0.2)
+        job.terminate()
+        try:
+            assert job.wait(60) == 1
+        finally:
+            job.kill()
+        assert "interrupted" in job.stderr.read()
+    assert not output_of(path).exists()
+
+
 def test_a_changed_input_is_not_resumed(tmp_path):
     path = write(tmp_path / "in.h5", field=smooth((128, 256, 256)))
     interrupt(path, signal.SIGTERM)
@@ -198,6 +216,17 @@ def test_damage_is_named_and_the_rest_salvaged(path, tmp_path, kind):
     expected = read(path)
     expected[32:, :32] = np.nan
     assert largest_error(expected, read(plain)) <= 0.01
+
+
+def test_damage_to_the_header_or_the_chunk_index_is_noticed(path):
+    program(path, "--abs", 0.01, "--chunk", "32x32")
+    compressed = output_of(path)
+    sound = compressed.read_bytes()
+    for signature in b"OHDR", b"FAHD", b"FADB":
+        damaged = bytearray(sound)
+        damaged[sound.index(signature) + 20] ^= 1
+        compressed.write_bytes(damaged)
+        assert "/field" in failure("verify", compressed)
 
 
 def test_damaged_input_is_not_compressed(tmp_path):

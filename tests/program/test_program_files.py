@@ -1,5 +1,8 @@
 """Whole files: the fields are compressed, and everything else is kept exactly."""
 
+import shutil
+import sys
+
 import h5py
 import netCDF4
 import numpy as np
@@ -17,7 +20,7 @@ from program_support import (
     round_trip,
     write,
 )
-from support import largest_error, run, smooth
+from support import PLUGIN_DIR, largest_error, run, smooth
 
 TEXT = h5py.string_dtype()
 
@@ -123,6 +126,13 @@ def test_huge_attribute_added_to_an_old_file(tmp_path):
     round_trip(path)
 
 
+def test_many_attributes_keep_an_order_that_is_not_tracked(tmp_path):
+    attributes = {f"a{k * 37 % 101}": k for k in range(100)}
+    path = write(tmp_path / "in.h5", field={"data": smooth((64, 64)), "attrs": attributes})
+    program(path)
+    assert ncdump(path, "-h") == ncdump(output_of(path), "-h")
+
+
 def test_reference_to_a_deleted_object_becomes_null(tmp_path):
     path = write(tmp_path / "in.h5", field=smooth((40, 40)), doomed=np.arange(3))
     with h5py.File(path, "r+") as file:
@@ -211,53 +221,40 @@ def test_copies_by_other_tools_stay_within_twice_the_bound(climate, tmp_path):
         assert largest_error(read(climate, "temp"), read(tmp_path / name, "temp")) <= 0.02
 
 
-def virtual_file(folder, dtype):
-    layout = h5py.VirtualLayout((4, 30, 40), dtype)
-    for step in range(3):
-        write(folder / f"step{step}.h5", data=smooth((30, 40), dtype, seed=step))
-        layout[step] = h5py.VirtualSource(f"step{step}.h5", "data", (30, 40))
-    with h5py.File(folder / "virtual.h5", "w") as file:
-        file.create_virtual_dataset("field", layout, fillvalue=-1)
-    return folder / "virtual.h5"
+def test_a_variable_named_like_a_dimension_goes_by_its_netcdf_name(tmp_path):
+    path = tmp_path / "in.nc"
+    with netCDF4.Dataset(path, "w") as file:
+        file.createDimension("y", 64)
+        file.createDimension("x", 64)
+        file.createVariable("x", "f4", ("y", "x"))[:] = smooth((64, 64))
+    round_trip(path, "-d", "x")
+    assert compressed_names(output_of(path)) == {"_nc4_non_coord_x"}
 
 
-@pytest.mark.parametrize("dtype", ["f4", "i8"])
-def test_virtual_values_move_into_the_output(tmp_path, dtype):
-    path = virtual_file(tmp_path, dtype)
-    values = read(path)
-    round_trip(path, "--abs", 0.01)
-    for source in tmp_path.glob("step*.h5"):
-        source.unlink()
-    assert largest_error(values, read(output_of(path))) <= 0.01
+def test_other_layouts_and_formats(tmp_path):
+    path, field = tmp_path / "in.h5", smooth((64, 64))
+    compact, early = (h5py.h5p.create(h5py.h5p.DATASET_CREATE) for _ in range(2))
+    compact.set_layout(h5py.h5d.COMPACT)
+    early.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    with h5py.File(path, "w", libver=("v110", "v110"), fs_strategy="page") as file:
+        file.create_dataset("compact", data=field, dcpl=compact)
+        file.create_dataset("early", data=field, dcpl=early, chunks=(10, 10))
+        for name, limits in {"both": (None, None), "last": (64, None), "some": (70, 100)}.items():
+            file.create_dataset(name, data=field, maxshape=limits)
+    round_trip(path, "--abs", 0.01, "--chunk", "16x24", ranks=2)
+    assert len(compressed_names(output_of(path))) == 5
 
 
-def test_missing_virtual_source_is_never_taken_for_fill_values(tmp_path):
-    path = virtual_file(tmp_path, "f4")
-    (tmp_path / "step1.h5").rename(tmp_path / "aside.h5")
-    assert "step1.h5" in program(path, "-d", "field", status=1).stderr
-    assert "step1.h5" in report(path)["warnings"][0]
-    (tmp_path / "aside.h5").rename(tmp_path / "step1.h5")
-    assert np.array_equal(read(path), read(output_of(path)))
-
-
-def test_a_source_is_not_overwritten(tmp_path):
-    path = virtual_file(tmp_path, "f4")
-    assert "holds values of the input" in program(path, "-f", "-o", tmp_path / "step0.h5", status=1).stderr
-
-
-def test_external_values_move_into_the_output(tmp_path):
-    field, counts = smooth((40, 50)), np.arange(100)
-    path = write(
-        tmp_path / "in.h5",
-        field={"data": field, "external": [(tmp_path / "a.bin", 16, 4000), (tmp_path / "b.bin", 0, 4000)]},
-        counts={"data": counts, "external": [(tmp_path / "c.bin", 0, counts.nbytes)]},
-    )
-    round_trip(path, "--abs", 0.01)
-    for source in tmp_path.glob("*.bin"):
-        source.unlink()
-    assert largest_error(field, read(output_of(path))) <= 0.01
-    assert np.array_equal(counts, read(output_of(path), "counts"))
-    assert "b.bin, which is missing" in program(path, "-f", "-d", "field", status=1).stderr
+def test_hdf5_programs_read_a_slice_with_only_the_plugin_path(tmp_path):
+    field = smooth((20, 40, 50))
+    path, dumped = write(tmp_path / "in.h5", field=field), tmp_path / "slice.bin"
+    program(path, "--abs", 0.01, "--chunk", "16x16x16")
+    bare = ("env", "-i", f"HDF5_PLUGIN_PATH={PLUGIN_DIR}")
+    box = ("-d", "field", "-s", "17,10,0", "-c", "1,20,50")
+    run(*bare, shutil.which("h5dump"), *box, "-b", "LE", "-o", dumped, output_of(path))
+    script = f"import h5py; print(h5py.File('{output_of(path)}')['field'][17, 10:30].tobytes().hex())"
+    assert bytes.fromhex(run(*bare, sys.executable, "-c", script).stdout) == dumped.read_bytes()
+    assert largest_error(field[17, 10:30].ravel(), np.fromfile(dumped, "<f4")) <= 0.01
 
 
 def test_old_filters_are_replaced(tmp_path):

@@ -283,7 +283,9 @@ def test_a_log_gets_plain_lines_and_the_placements(path):
     )
     assert re.findall(r"^rank (\d): node \S+, CPU", result.stderr, re.MULTILINE) == ["0", "1"]
     assert re.search(r"^compress: +\d+% of", result.stderr, re.MULTILINE)
-    assert re.search(r"^encode +\d", result.stdout, re.MULTILINE)
+    assert all(
+        re.search(rf"^{stage} +\d", result.stdout, re.MULTILINE) for stage in ("plan", "encode", "copy")
+    )
     assert "\x1b" not in result.stdout + result.stderr
     quiet = program(path, "-fqo", output_of(path))
     assert quiet.stdout + quiet.stderr == ""

@@ -68,6 +68,26 @@ def test_undeclared_fill_under_an_absolute_bound(tmp_path):
     assert np.array_equal(read(output_of(path)) == -999, read(path) == -999)
 
 
+def test_unusual_undeclared_fills_do_not_inflate_the_bound(tmp_path):
+    marked = {f"mark{k}": with_disc(fill) for k, fill in enumerate([-9.99e8, -8888, 9999, -99.9, -99, -9e33])}
+    marked["shut_out"] = {"data": with_disc(-1234), "attrs": {"valid_min": 0}}
+    document = round_trip(write(tmp_path / "in.h5", **marked), "--rel", 1e-3)
+    assert len(document["warnings"]) == len(marked)
+    assert all(entry["bound"] < 0.02 for entry in document["datasets"].values())
+
+
+def test_what_readers_mask_by_a_valid_range_stays_or_is_warned_of(tmp_path):
+    field, limits = smooth((64, 64)), {"valid_range": np.array([275, 285], "f4")}
+    path = write(
+        tmp_path / "in.h5",
+        inside={"data": field.clip(275, 285), "attrs": limits},
+        beyond={"data": field, "attrs": limits},
+    )
+    (warning,) = round_trip(path, "--abs", 0.1)["warnings"]
+    assert "--lossless=/beyond" in warning
+    assert np.abs(read(output_of(path), "inside") - 280).max() <= 5
+
+
 def test_fill_of_a_narrower_type_and_too_many_fills(tmp_path):
     path = write(
         tmp_path / "in.h5",

@@ -87,6 +87,16 @@ def test_a_given_bound_replaces_the_recorded_one(path):
     program("verify", path, output_of(path), "--rel", 1e-4, status=1)
 
 
+def test_a_glob_does_not_pass_over_a_lost_dataset(path):
+    with h5py.File(output_of(path), "r+") as file:
+        del file["words"]
+    assert "/words is missing" in program("verify", path, output_of(path), "-d", "*", status=1).stderr
+
+
+def test_a_file_is_no_proof_of_itself(path):
+    assert "same file" in program("verify", output_of(path), output_of(path), status=1).stderr
+
+
 def test_files_in_the_wrong_order(path):
     assert (
         "the order is verify ORIGINAL COMPRESSED" in program("verify", output_of(path), path, status=1).stderr

@@ -1,11 +1,13 @@
 #include "chart.h"
 
+#include "cli/text.h"
+
 #include <math.h>
 
 /* The plot's frame, in the units of a view 360 by 200. */
-#define LEFT 52.0
+#define LEFT 44.0
 #define TOP 8.0
-#define WIDTH 298.0
+#define WIDTH 314.0
 #define HEIGHT 170.0
 #define BOTTOM (TOP + HEIGHT)
 
@@ -18,41 +20,41 @@ static void begin_chart(FILE *page, const char *caption) {
             caption, LEFT, TOP, BOTTOM, WIDTH);
 }
 
-static void label_below(FILE *page, double share, double value) {
-    fprintf(page, "<text x=\"%.1f\" y=\"%g\" text-anchor=\"%s\">%.5g</text>", LEFT + share * WIDTH,
-            BOTTOM + 15,
+static void label_below(FILE *page, double share, const char *label) {
+    fprintf(page, "<text x=\"%.1f\" y=\"%g\" text-anchor=\"%s\">%s</text>", LEFT + share * WIDTH, BOTTOM + 15,
             share < 0.01   ? "start"
             : share > 0.97 ? "end"
                            : "middle",
-            value);
+            label);
 }
 
-static void label_beside(FILE *page, double share, double value) {
+static void label_beside(FILE *page, double share, const char *markup) {
     double y = BOTTOM - share * HEIGHT;
-    fprintf(
-        page,
-        "<path class=\"grid\" d=\"M%g %.1fh%g\"/><text x=\"%g\" y=\"%.1f\" text-anchor=\"end\">%.3g</text>",
-        LEFT, y, WIDTH, LEFT - 4, y + 4, value);
+    fprintf(page,
+            "<path class=\"grid\" d=\"M%g %.1fh%g\"/><text x=\"%g\" y=\"%.1f\" text-anchor=\"end\">%s</text>",
+            LEFT, y, WIDTH, LEFT - 4, y + 4, markup);
 }
 
 void write_histogram(FILE *page, const char *caption, const uint64_t *counts, int bins, double low,
                      double high) {
-    double tallest = 1;
+    double tallest = 1, total = 0;
     for (int bin = 0; bin < bins; bin++) {
         tallest = fmax(tallest, (double)counts[bin]);
+        total += (double)counts[bin];
     }
     begin_chart(page, caption);
-    label_beside(page, 0, 0);
-    label_beside(page, 1, tallest);
+    for (int half = 0; half <= 2; half++) {
+        label_beside(page, half / 2.0, say("%.3g%%", 50 * half * tallest / fmax(total, 1)).text);
+    }
     fprintf(page, "<path class=\"bins\" d=\"M%g %g", LEFT, BOTTOM);
     for (int bin = 0; bin < bins; bin++) {
         fprintf(page, "V%.1fH%.1f", BOTTOM - HEIGHT * (double)counts[bin] / tallest,
                 LEFT + WIDTH * (bin + 1) / bins);
     }
     fprintf(page, "V%gZ\"/>", BOTTOM);
-    label_below(page, 0, low);
-    label_below(page, 0.5, low / 2 + high / 2);
-    label_below(page, 1, high);
+    label_below(page, 0, say_on_scale(low, low, high).text);
+    label_below(page, 0.5, say_on_scale(low / 2 + high / 2, low, high).text);
+    label_below(page, 1, say_on_scale(high, low, high).text);
     fputs("</svg></figure>\n", page);
 }
 
@@ -92,10 +94,11 @@ void write_spectra(FILE *page, const double *original, const double *error, size
                       "by wavenumber");
     int count = (int)(decades.high - decades.low);
     for (int decade = 0; decade <= count; decade += count / POWER_LABELS + 1) {
-        label_beside(page, (double)decade / count, pow(10, decades.low + decade));
+        label_beside(page, (double)decade / count,
+                     say("10<tspan dy=\"-5\" font-size=\"9\">%d</tspan>", (int)decades.low + decade).text);
     }
     for (size_t cycles = 1; cycles <= length; cycles *= 4) {
-        label_below(page, log((double)cycles) / log((double)length), (double)cycles);
+        label_below(page, log((double)cycles) / log((double)length), say("%zu", cycles).text);
     }
     write_curve(page, "original", original, length, decades);
     write_curve(page, "error", error, length, decades);

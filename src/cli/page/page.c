@@ -11,30 +11,31 @@
 #define MAX_SECTIONS 64
 
 static const char head[] =
-    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+    "<!DOCTYPE html>\n"
+    "<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src "
-    "'unsafe-inline'\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\"\n"
+    "      content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
     "<title>wavecompress report</title><style>\n"
-    "body{font:15px/1.45 system-ui,sans-serif;color:#1c2330;background:#fff;max-width:1180px;margin:24px "
-    "auto;padding:0 16px}\n"
-    "h1{font-size:24px;margin:0}h2{font-size:19px;margin:0;overflow-wrap:anywhere}p{margin:6px "
-    "0;overflow-wrap:anywhere}\n"
-    "section{border-top:1px solid #d5dae2;margin-top:24px;padding-top:16px}.note{color:#566072}\n"
+    "body{font:15px/1.45 system-ui,sans-serif;color:#1c2330;background:#fff}\n"
+    "body{max-width:1180px;margin:24px auto;padding:0 16px}\n"
+    "h1{font-size:24px;margin:0}h2{font-size:19px;margin:0}p{margin:6px 0}h2,p{overflow-wrap:anywhere}\n"
+    "section{border-top:1px solid #d5dae2;margin-top:24px;padding-top:16px}\n"
+    "a[href]{color:#2a5492}.note{color:#566072}.small{font-size:13px}\n"
     ".good{color:#17703a}.bad{color:#b3202c}p.good,p.bad,td.bad{font-weight:600}\n"
-    ".wide{overflow-x:auto}table{border-collapse:collapse;margin-top:10px}th,td{padding:3px 22px 3px "
-    "0;text-align:left}\n"
-    "th,dt{color:#566072;font-weight:400;font-size:13px}tr+tr{border-top:1px solid #e9ecf1}\n"
+    ".wide{overflow-x:auto}table{border-collapse:collapse;margin-top:10px}\n"
+    "th,td{padding:3px 22px 3px 0;text-align:left}tr+tr{border-top:1px solid #e9ecf1}\n"
+    "th,dt{color:#566072;font-weight:400;font-size:13px}\n"
     "dl{display:flex;flex-wrap:wrap;gap:6px 26px;margin:10px 0}dd{margin:0}\n"
-    ".figures{display:grid;grid-template-columns:repeat(auto-fill,minmax(300px,1fr));gap:16px "
-    "22px;margin-top:10px}\n"
-    "figure{margin:0}figcaption{font-size:13px;margin-bottom:4px}\n"
-    "img{display:block;width:100%;max-height:380px;image-rendering:pixelated;background:#aeb2b8}\n"
+    ".figures{display:grid;grid-template-columns:repeat(auto-fill,minmax(300px,1fr));gap:16px 22px}\n"
+    ".figures{margin-top:10px}figure{margin:0}figcaption{font-size:13px;margin-bottom:4px}\n"
+    "img{display:block;width:100%;min-height:40px;max-height:380px}\n"
+    "img{image-rendering:pixelated;background:#aeb2b8}\n"
     ".bar{height:10px;margin-top:6px}.ends{display:flex;justify-content:space-between;font-size:12px}\n"
-    "svg "
-    "text{font-size:11px;fill:#566072}.axes{fill:none;stroke:#566072}.grid{stroke:#e2e6ec}.bins{fill:#4a78b8}"
-    "\n"
-    "polyline{fill:none;stroke:currentColor;stroke-width:1.6}.original{color:#2a5492}.error{color:#c2471f}\n"
+    "svg{overflow:visible}text{font-size:11px;fill:#566072}\n"
+    ".axes{fill:none;stroke:#566072}.grid{stroke:#e2e6ec}.bins{fill:#4a78b8}\n"
+    "polyline{fill:none;stroke:currentColor;stroke-width:1.6}\n"
+    ".original{color:#2a5492}.error{color:#c2471f}\n"
     "</style></head><body>\n";
 
 /* All text that comes from a file or from the user goes through here. */
@@ -61,10 +62,13 @@ static void write_element(FILE *page, const char *tag, const char *style, const 
     fprintf(page, "</%s>", tag);
 }
 
-static void write_overview_row(FILE *page, const wc_dataset_info *dataset, const finding *f) {
+static void write_overview_row(FILE *page, const verification *v, size_t index) {
+    const wc_dataset_info *dataset = &v->compressed.datasets[index];
+    const finding *f = &v->findings[index];
     bool bounded = f->check == CHECK_BOUND;
-    fputs("<tr>", page);
-    write_element(page, "td", "", dataset->path);
+    fprintf(page, f->histograms ? "<tr><td><a href=\"#d%zu\">" : "<tr><td><a id=\"d%zu\">", index);
+    write_text(page, dataset->path);
+    fputs("</a></td>", page);
     fprintf(page, "<td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td>", dataset->type_name,
             say_shape(dataset->shape.rank, dataset->shape.size).text,
             dataset->ours ? say_ratio(dataset->raw_bytes, dataset->stored_bytes).text : "",
@@ -97,7 +101,7 @@ static void write_overview(FILE *page, const verification *v) {
           page);
     for (size_t k = 0; k < v->compressed.dataset_count; k++) {
         if (v->findings[k].check != CHECK_NONE) {
-            write_overview_row(page, &v->compressed.datasets[k], &v->findings[k]);
+            write_overview_row(page, v, k);
         }
     }
     fputs("</table></div>\n", page);
@@ -128,7 +132,8 @@ static void write_figures(FILE *page, const finding *f, int rank, double smoothi
     write_figure(page, "largest error",
                  say("%.4g at %s", c->max_error, say_point(rank, c->max_error_at).text));
     write_figure(page, "bias", say("%.2g", c->bias));
-    write_figure(page, "mean |error|", say("%.3g", c->mean_absolute));
+    write_figure(page, "L1", say("%.3g", l1_norm(c)));
+    write_figure(page, "L2", say("%.3g", l2_norm(c)));
     write_figure(page, "RMSE", say("%.3g", c->rmse));
     write_figure(page, "PSNR", isfinite(c->psnr) ? say("%.1f dB", c->psnr) : say("-"));
     if (f->quality) {
@@ -178,7 +183,7 @@ static void write_section(FILE *page, plane_reader *reader, const verification *
     const finding *f = &v->findings[index];
     const wc_comparison *c = &f->comparison;
     plane_sample sample = sample_planes(&dataset->shape, v->session->options->planes);
-    fputs("<section>", page);
+    fprintf(page, "<section id=\"d%zu\">", index);
     write_element(page, "h2", "", dataset->path);
     write_description(page, &v->compressed, dataset);
     write_element(page, "p", finding_holds(f) ? "good" : "bad", say_verdict(f).text);
@@ -186,9 +191,8 @@ static void write_section(FILE *page, plane_reader *reader, const verification *
     if (f->quality) {
         wc_box box = sampled_plane(&sample, sample.count / 2);
         fprintf(page,
-                "<p class=\"note\">SSIM, smoothing and spectra are from %s; all else is from every value. "
-                "The pictures "
-                "start at %s, with axis %d upwards and axis %d across. Grey is masked.</p>",
+                "<p class=\"note small\">SSIM, smoothing and spectra are from %s, the rest from every value. "
+                "Pictures start at %s, with axis %d upwards and axis %d across; grey is masked.</p>",
                 say_sample(&sample).text, say_point(box.rank, box.start).text, sample.axes[0],
                 sample.axes[1]);
     }

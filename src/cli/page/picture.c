@@ -1,5 +1,7 @@
 #include "picture.h"
 
+#include "cli/text.h"
+
 #include <math.h>
 #include <png.h>
 #include <stdint.h>
@@ -81,9 +83,10 @@ bool write_picture(FILE *page, const picture *p) {
         const uint8_t *colour = ramps[p->diverging][stop];
         fprintf(page, ",#%02x%02x%02x", colour[0], colour[1], colour[2]);
     }
-    fprintf(
-        page,
-        ")\"></div><div class=\"ends\"><span>%.5g</span><span>%.5g</span><span>%.5g</span></div></figure>\n",
-        p->low, p->low / 2 + p->high / 2, p->high);
+    fprintf(page,
+            ")\"></div><div class=\"ends\"><span>%s</span><span>%s</span><span>%s</span></div></figure>\n",
+            say_on_scale(p->low, p->low, p->high).text,
+            say_on_scale(p->low / 2 + p->high / 2, p->low, p->high).text,
+            say_on_scale(p->high, p->low, p->high).text);
     return made;
 }
