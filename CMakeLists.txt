@@ -20,6 +20,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wvla>")
+# Vector loops join conditions with & and |, so as to have no branches.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-bitwise-conditional-parentheses>)
 # The bound, and the tests of it, need exact arithmetic whatever CFLAGS says.
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fno-fast-math>")
 if(WC_WERROR)
@@ -50,7 +52,9 @@ endif()
 add_subdirectory(io/filter)
 
 if(WC_PROGRAM)
-  wc_add_parts(io/field io/file mpi src/cli)
+  foreach(part io/field io/file mpi src/cli)
+    add_subdirectory(${part})
+  endforeach()
   if(WC_HAVE_FORTRAN)
     add_subdirectory(src/fortran)
   endif()

@@ -52,6 +52,8 @@ if(WC_FORTRAN)
   if(CMAKE_Fortran_COMPILER)
     enable_language(Fortran)
     set(WC_HAVE_FORTRAN ON)
+    # Only the examples and tests need this.
+    find_package(MPI QUIET COMPONENTS Fortran)
   endif()
 endif()
 

@@ -18,11 +18,14 @@ endfunction()
 
 wc_install_library(wavecompress_library wavecompress ${CMAKE_INSTALL_INCLUDEDIR})
 wc_install_library(wavecompress_hdf5 hdf5 ${CMAKE_INSTALL_INCLUDEDIR})
-if(TARGET wavecompress_mpi)
-  wc_install_library(wavecompress_mpi mpi ${CMAKE_INSTALL_INCLUDEDIR})
-endif()
+wc_install_library(wavecompress_mpi mpi ${CMAKE_INSTALL_INCLUDEDIR})
+# The installed package finds its own MPI, since a Fortran project has no MPI::MPI_C.
+get_target_property(needs wavecompress_mpi INTERFACE_LINK_LIBRARIES)
+list(TRANSFORM needs REPLACE "^MPI::MPI_C$" "$<BUILD_INTERFACE:MPI::MPI_C>")
+set_target_properties(wavecompress_mpi PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
 if(WC_HAVE_FORTRAN)
   wc_install_library(wavecompress_fortran fortran ${module_dir})
+  wc_install_library(wavecompress_mpi_fortran mpi_fortran ${module_dir})
   install(DIRECTORY ${PROJECT_BINARY_DIR}/src/fortran/modules/ DESTINATION ${module_dir})
   # For other compilers, which cannot read these modules.
   install(DIRECTORY src/fortran/ DESTINATION ${module_dir} FILES_MATCHING PATTERN *.f90)

@@ -39,7 +39,12 @@ endfunction()
 wc_install_pkg_config(wavecompress "${PROJECT_DESCRIPTION}" LIBRARIES -lwavecompress)
 wc_install_pkg_config(wavecompress-hdf5 "The wavecompress HDF5 filter"
                       INCLUDES ${hdf5_includes} LIBRARIES -lwavecompress_hdf5 ${hdf5_libraries})
+wc_install_pkg_config(wavecompress-mpi "Collective writing and reading of compressed fields"
+                      INCLUDES ${mpi_includes} LIBRARIES -lwavecompress_mpi -lwavecompress ${mpi_libraries})
 if(WC_HAVE_FORTRAN)
-  wc_install_pkg_config(wavecompress-fortran "The Fortran modules of wavecompress"
+  wc_install_pkg_config(wavecompress-mpi-fortran "The collective calls of wavecompress for Fortran"
+                        INCLUDES \${prefix}/${module_dir}
+                        LIBRARIES -lwavecompress_mpi_fortran -lwavecompress_mpi -lwavecompress)
+  wc_install_pkg_config(wavecompress-fortran "The wavecompress HDF5 filter for Fortran"
                         INCLUDES \${prefix}/${module_dir} LIBRARIES -lwavecompress_fortran -lwavecompress_hdf5)
 endif()

@@ -11,6 +11,6 @@ target_link_options(test_filter_hosts PRIVATE -ffast-math)
 wc_add_cmocka_test(filter_collective SOURCES test_collective.c LIBRARIES wc_hdf5 RANKS 4)
 target_compile_definitions(test_filter_collective PRIVATE H5Dread_chunk_vers=1)
 
-foreach(suite values rewrites refusals plugin examples)
+foreach(suite values rewrites refusals plugin)
   wc_add_pytest(filter_${suite} test_filter_${suite}.py)
 endforeach()

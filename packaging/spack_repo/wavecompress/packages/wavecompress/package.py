@@ -24,6 +24,7 @@ class Wavecompress(CMakePackage, CudaPackage):
     depends_on("pkgconfig", type="build")
     depends_on("hdf5@1.10.5:")
     depends_on("json-c")
+    depends_on("kissfft")
     depends_on("libpng")
     depends_on("mpi")
 

@@ -1,0 +1,111 @@
+!> The C structs and calls behind the module wavecompress_mpi. The settings and options carry their size, so
+!> these stay valid when the C structs grow.
+module wavecompress_c
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  integer, parameter :: MAX_RANK = 32, MAX_FILLS = 8
+
+  type, bind(c) :: c_settings
+    integer(c_size_t) :: struct_size
+    integer(c_int) :: mode
+    real(c_double) :: bound
+    integer(c_int) :: rewritable, fill_count
+    real(c_double) :: fills(MAX_FILLS)
+    integer(c_int32_t) :: chunk(3)
+  end type
+
+  type, bind(c) :: c_options
+    integer(c_size_t) :: struct_size
+    integer(c_int) :: device, gpu
+    type(c_ptr) :: cuda_stream
+    integer(c_int) :: threads, simd
+  end type
+
+  type, bind(c) :: c_shape
+    integer(c_int) :: type, rank
+    integer(c_int64_t) :: size(MAX_RANK)
+  end type
+
+  type, bind(c) :: c_block
+    integer(c_int64_t), dimension(MAX_RANK) :: start, count, ghost, stride
+  end type
+
+  abstract interface
+    integer(c_int) function writer(file, name, settings, shape, block, values) bind(c)
+      import
+      type(c_ptr), value :: file
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_settings), intent(in) :: settings
+      type(c_shape), intent(in) :: shape
+      type(c_block), intent(in) :: block
+      type(*), intent(in) :: values(*)
+    end function
+  end interface
+
+  procedure(writer), bind(c, name="wc_mpi_write") :: c_write
+  procedure(writer), bind(c, name="wc_mpi_append") :: c_append
+
+  interface
+    subroutine c_init_settings(settings, struct_size) bind(c, name="wc_init_settings")
+      import
+      type(c_settings), intent(out) :: settings
+      integer(c_size_t), value :: struct_size
+    end subroutine
+
+    subroutine c_init_options(options, struct_size) bind(c, name="wc_init_options")
+      import
+      type(c_options), intent(out) :: options
+      integer(c_size_t), value :: struct_size
+    end subroutine
+
+    integer(c_int) function c_open(comm, path, access, options, file) bind(c, name="wc_mpi_open_fortran")
+      import
+      integer(c_int), value :: comm, access
+      character(kind=c_char), intent(in) :: path(*)
+      type(c_options), intent(in) :: options
+      type(c_ptr), intent(out) :: file
+    end function
+
+    integer(c_int) function c_close(file) bind(c, name="wc_mpi_close")
+      import
+      type(c_ptr), value :: file
+    end function
+
+    type(c_ptr) function c_error() bind(c, name="wc_mpi_error")
+      import
+    end function
+
+    integer(c_size_t) function c_length(text) bind(c, name="strlen")
+      import
+      type(c_ptr), value :: text
+    end function
+
+    integer(c_int) function c_get_shape(file, name, shape) bind(c, name="wc_mpi_shape")
+      import
+      type(c_ptr), value :: file
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_shape), intent(out) :: shape
+    end function
+
+    integer(c_int) function c_read(file, name, shape, block, values) bind(c, name="wc_mpi_read")
+      import
+      type(c_ptr), value :: file
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_shape), intent(in) :: shape
+      type(c_block), intent(in) :: block
+      type(*), intent(inout) :: values(*)
+    end function
+
+    integer(c_int) function c_read_step(file, name, step, shape, block, values) bind(c, name="wc_mpi_read_step")
+      import
+      type(c_ptr), value :: file
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int64_t), value :: step
+      type(c_shape), intent(in) :: shape
+      type(c_block), intent(in) :: block
+      type(*), intent(inout) :: values(*)
+    end function
+  end interface
+
+end module

@@ -1,0 +1,196 @@
+!> The collective calls of wavecompress_mpi.h, as subroutines that end in a status.
+!>
+!> Axes run in Fortran's order, fastest first, and positions and steps count from 1. Names of constants end in
+!> _F. As in MPI, `values` is any array, and its type is given apart, in the shape.
+module wavecompress_mpi
+  use, intrinsic :: iso_c_binding
+  use wavecompress_c
+  implicit none
+  private
+
+  public :: wc_mpi_open, wc_mpi_close, wc_mpi_error, wc_mpi_write, wc_mpi_append
+  public :: wc_mpi_shape, wc_mpi_read, wc_mpi_read_step
+
+  integer, parameter, public :: WC_OK_F = 0, WC_ERROR_ARGUMENT_F = 1, WC_ERROR_MEMORY_F = 2, &
+                                WC_ERROR_CAPACITY_F = 3, WC_ERROR_DAMAGED_F = 4, WC_ERROR_VERSION_F = 5, &
+                                WC_ERROR_LIMIT_F = 6, WC_ERROR_DEVICE_F = 7, WC_ERROR_IO_F = 8, &
+                                WC_ERROR_MPI_F = 9, WC_ERROR_INTERRUPTED_F = 10
+  integer, parameter, public :: WC_FLOAT32_F = 0, WC_FLOAT64_F = 1, WC_INT8_F = 2, WC_UINT8_F = 3, &
+                                WC_INT16_F = 4, WC_UINT16_F = 5, WC_INT32_F = 6, WC_UINT32_F = 7
+  integer, parameter, public :: WC_MODE_LOSSLESS_F = 0, WC_MODE_ABSOLUTE_F = 1, WC_MODE_RELATIVE_F = 2, &
+                                WC_MODE_POINTWISE_F = 3
+  integer, parameter, public :: WC_DEVICE_AUTO_F = 0, WC_DEVICE_CPU_F = 1, WC_DEVICE_CUDA_F = 2
+  integer, parameter, public :: WC_MPI_READ_F = 0, WC_MPI_CREATE_F = 1, WC_MPI_REPLACE_F = 2, &
+                                WC_MPI_UPDATE_F = 3
+
+  type, public :: wc_mpi_file
+    private
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type, public :: wc_settings
+    integer :: mode
+    real(c_double) :: bound = 0
+    logical :: rewritable = .false.
+    real(c_double), allocatable :: fills(:)
+    integer :: chunk(3) = 0
+  end type
+
+  type, public :: wc_options
+    integer :: device = WC_DEVICE_AUTO_F
+    integer :: gpu = -1
+    type(c_ptr) :: cuda_stream = c_null_ptr
+    integer :: threads = 0
+  end type
+
+  type, public :: wc_shape
+    integer :: type
+    integer(c_int64_t), allocatable :: size(:)
+  end type
+
+  !> A rank's part of the field, in an array with `ghost` cells on both sides. `stride`, in values, is for
+  !> arrays that are laid out otherwise. A block without `count` is empty.
+  type, public :: wc_mpi_block
+    integer(c_int64_t), allocatable :: start(:), count(:), ghost(:), stride(:)
+  end type
+
+contains
+
+  !> `comm` is an integer handle: with mpi_f08, pass comm%MPI_VAL.
+  subroutine wc_mpi_open(comm, path, access, file, status, options)
+    integer, intent(in) :: comm, access
+    character(*), intent(in) :: path
+    type(wc_mpi_file), intent(out) :: file
+    integer, intent(out) :: status
+    type(wc_options), intent(in), optional :: options
+    type(c_options) :: chosen
+    call c_init_options(chosen, c_sizeof(chosen))
+    if (present(options)) then
+      chosen%device = options%device
+      chosen%gpu = options%gpu
+      chosen%cuda_stream = options%cuda_stream
+      chosen%threads = options%threads
+    end if
+    status = c_open(int(comm, c_int), c_text(path), int(access, c_int), chosen, file%handle)
+  end subroutine
+
+  subroutine wc_mpi_close(file, status)
+    type(wc_mpi_file), intent(inout) :: file
+    integer, intent(out) :: status
+    status = c_close(file%handle)
+    file%handle = c_null_ptr
+  end subroutine
+
+  function wc_mpi_error() result(cause)
+    character(:), allocatable :: cause
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(c_error(), letters, [c_length(c_error())])
+    cause = transfer(letters, repeat(" ", size(letters)))
+  end function
+
+  subroutine wc_mpi_write(file, name, settings, shape, block, values, status)
+    type(wc_mpi_file), intent(in) :: file
+    character(*), intent(in) :: name
+    type(wc_settings), intent(in) :: settings
+    type(wc_shape), intent(in) :: shape
+    type(wc_mpi_block), intent(in) :: block
+    type(*), intent(in) :: values(*)
+    integer, intent(out) :: status
+    type(c_settings) :: chosen
+    call convert_settings(settings, chosen)
+    status = c_write(file%handle, c_text(name), chosen, to_c_shape(shape), to_c_block(block), values)
+  end subroutine
+
+  subroutine wc_mpi_append(file, name, settings, shape, block, values, status)
+    type(wc_mpi_file), intent(in) :: file
+    character(*), intent(in) :: name
+    type(wc_settings), intent(in) :: settings
+    type(wc_shape), intent(in) :: shape
+    type(wc_mpi_block), intent(in) :: block
+    type(*), intent(in) :: values(*)
+    integer, intent(out) :: status
+    type(c_settings) :: chosen
+    call convert_settings(settings, chosen)
+    status = c_append(file%handle, c_text(name), chosen, to_c_shape(shape), to_c_block(block), values)
+  end subroutine
+
+  !> The shape of an appended dataset ends with the number of steps.
+  subroutine wc_mpi_shape(file, name, shape, status)
+    type(wc_mpi_file), intent(in) :: file
+    character(*), intent(in) :: name
+    type(wc_shape), intent(out) :: shape
+    integer, intent(out) :: status
+    type(c_shape) :: found
+    status = c_get_shape(file%handle, c_text(name), found)
+    if (status /= WC_OK_F) return
+    shape%type = found%type
+    shape%size = found%size(found%rank:1:-1)
+  end subroutine
+
+  subroutine wc_mpi_read(file, name, shape, block, values, status)
+    type(wc_mpi_file), intent(in) :: file
+    character(*), intent(in) :: name
+    type(wc_shape), intent(in) :: shape
+    type(wc_mpi_block), intent(in) :: block
+    type(*), intent(inout) :: values(*)
+    integer, intent(out) :: status
+    status = c_read(file%handle, c_text(name), to_c_shape(shape), to_c_block(block), values)
+  end subroutine
+
+  subroutine wc_mpi_read_step(file, name, step, shape, block, values, status)
+    type(wc_mpi_file), intent(in) :: file
+    character(*), intent(in) :: name
+    integer, intent(in) :: step
+    type(wc_shape), intent(in) :: shape
+    type(wc_mpi_block), intent(in) :: block
+    type(*), intent(inout) :: values(*)
+    integer, intent(out) :: status
+    status = c_read_step(file%handle, c_text(name), step - 1_c_int64_t, to_c_shape(shape), to_c_block(block), &
+                         values)
+  end subroutine
+
+  pure function c_text(text)
+    character(*), intent(in) :: text
+    character(len_trim(text) + 1, c_char) :: c_text
+    c_text = trim(text)//c_null_char
+  end function
+
+  ! Counts that are too large go on to the library, which refuses them on all ranks alike.
+  subroutine convert_settings(settings, chosen)
+    type(wc_settings), intent(in) :: settings
+    type(c_settings), intent(out) :: chosen
+    call c_init_settings(chosen, c_sizeof(chosen))
+    chosen%mode = settings%mode
+    chosen%bound = settings%bound
+    chosen%rewritable = merge(1, 0, settings%rewritable)
+    chosen%chunk = settings%chunk(3:1:-1)
+    if (.not. allocated(settings%fills)) return
+    chosen%fill_count = size(settings%fills)
+    chosen%fills = reshape(settings%fills, [MAX_FILLS], pad=[0.0_c_double])
+  end subroutine
+
+  pure function slowest_first(axes, origin) result(reversed)
+    integer(c_int64_t), allocatable, intent(in) :: axes(:)
+    integer, intent(in) :: origin
+    integer(c_int64_t) :: reversed(MAX_RANK)
+    integer :: axis
+    reversed = 0
+    if (.not. allocated(axes)) return
+    do axis = 1, min(size(axes), MAX_RANK)
+      reversed(axis) = axes(ubound(axes, 1) + 1 - axis) - origin
+    end do
+  end function
+
+  pure type(c_shape) function to_c_shape(shape)
+    type(wc_shape), intent(in) :: shape
+    to_c_shape = c_shape(shape%type, 0, slowest_first(shape%size, 0))
+    if (allocated(shape%size)) to_c_shape%rank = size(shape%size)
+  end function
+
+  pure type(c_block) function to_c_block(block)
+    type(wc_mpi_block), intent(in) :: block
+    to_c_block = c_block(slowest_first(block%start, 1), slowest_first(block%count, 0), &
+                         slowest_first(block%ghost, 0), slowest_first(block%stride, 0))
+  end function
+
+end module

@@ -1,0 +1,72 @@
+! What the examples leave out of the module wavecompress_mpi: other types, fills, strides, idle ranks, options
+! and errors. Runs on three ranks.
+program test_fortran_module
+  use, intrinsic :: iso_fortran_env, only: int16, int64, real64
+  use mpi_f08
+  use wavecompress_mpi
+  implicit none
+
+  integer(int64), parameter :: sizes(3) = [20, 14, 6], halves(3) = [20, 14, 3]
+  real(real64), parameter :: land = -999.0625_real64
+  character(*), parameter :: path = "fortran-module.h5"
+  real(real64) :: sea(20, 14, 6), decoded(20, 14, 6)
+  integer(int16) :: pairs(2, 20, 14, 6), counts(20, 14, 6)
+  type(wc_mpi_file) :: file
+  type(wc_mpi_block) :: half, spaced
+  type(wc_settings) :: settings
+  type(wc_shape) :: stored
+  integer :: rank, status, first, x, y, z
+
+  call MPI_Init()
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+  do concurrent(x=1:20, y=1:14, z=1:6)
+    sea(x, y, z) = merge(land, sin(x / 3.0_real64) + y + 20 * z, x + y < 9)
+    pairs(:, x, y, z) = int([x + 30 * y - 500 * z, -1], int16)
+  end do
+  first = 1 + 3 * mod(rank, 2)
+  if (rank < 2) half = wc_mpi_block([integer(int64) :: 1, 1, first], halves)
+  spaced = half
+  spaced%stride = [integer(int64) :: 2, 2 * 20, 2 * 20 * 14]
+
+  call wc_mpi_open(MPI_COMM_WORLD%MPI_VAL, path, WC_MPI_REPLACE_F, file, status, &
+                   wc_options(device=WC_DEVICE_CPU_F, threads=1))
+  call expect(status == WC_OK_F, "creating")
+  settings = wc_settings(WC_MODE_RELATIVE_F, 1e-3_real64, fills=[land], chunk=[16, 8, 2])
+  call wc_mpi_write(file, "ocean/sea", settings, wc_shape(WC_FLOAT64_F, sizes), half, sea(:, :, first:), status)
+  call expect(status == WC_OK_F, "writing floats")
+  call wc_mpi_write(file, "counts", wc_settings(WC_MODE_LOSSLESS_F), wc_shape(WC_INT16_F, sizes), spaced, &
+                    pairs(:, :, :, first:), status)
+  call expect(status == WC_OK_F, "writing integers with strides")
+  settings%fills = [(real(x, real64), x=1, 9)]
+  call wc_mpi_write(file, "refused", settings, wc_shape(WC_FLOAT64_F, sizes), half, sea, status)
+  call expect(status == WC_ERROR_ARGUMENT_F, "refusing nine fills")
+  call expect(index(wc_mpi_error(), "fill values") > 0, "naming the cause")
+  call wc_mpi_close(file, status)
+  call expect(status == WC_OK_F, "closing")
+
+  call wc_mpi_open(MPI_COMM_WORLD%MPI_VAL, path, WC_MPI_CREATE_F, file, status)
+  call expect(status /= WC_OK_F, "keeping a file that exists")
+  call wc_mpi_open(MPI_COMM_WORLD%MPI_VAL, path, WC_MPI_READ_F, file, status)
+  call wc_mpi_shape(file, "counts", stored, status)
+  call expect(status == WC_OK_F, "finding the shape")
+  call expect(stored%type == WC_INT16_F .and. all(stored%size == sizes), "the shape")
+  call wc_mpi_read(file, "counts", stored, wc_mpi_block(count=sizes), counts, status)
+  call expect(status == WC_OK_F .and. all(counts == pairs(1, :, :, :)), "reading integers")
+  call wc_mpi_read(file, "ocean/sea", wc_shape(WC_FLOAT64_F, sizes), wc_mpi_block(count=sizes), decoded, status)
+  call expect(status == WC_OK_F .and. all((decoded == land) .eqv. (sea == land)), "keeping the fill")
+  call expect(maxval(abs(decoded - sea)) <= 1e-3_real64 * (maxval(sea) - minval(sea, sea /= land)), "the bound")
+  call expect(any(decoded /= sea), "using the bound")
+  call wc_mpi_close(file, status)
+  call MPI_Finalize()
+
+contains
+
+  subroutine expect(condition, subject)
+    logical, intent(in) :: condition
+    character(*), intent(in) :: subject
+    if (condition) return
+    print "(4a)", "Failed at ", subject, ". Last error: ", wc_mpi_error()
+    call MPI_Abort(MPI_COMM_WORLD, 1)
+  end subroutine
+
+end program
