@@ -14,6 +14,7 @@ static const double checkpoint_seconds = 30;
 static void open_hdf5(wc_store *store, const char *path, wc_store_mode mode, hid_t creation, hid_t given) {
     wc_error *error = &store->job->all.error;
     hid_t access = given == H5P_DEFAULT ? H5Pcreate(H5P_FILE_ACCESS) : H5Pcopy(given);
+    store->driver.cautious = mode != WC_STORE_NEW;
     if (wc_driver_install(&store->driver, access, error)) {
         store->file = mode == WC_STORE_UPDATE ? H5Fopen(path, H5F_ACC_RDWR, access)
                                               : H5Fcreate(path, H5F_ACC_TRUNC, creation, access);

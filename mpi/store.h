@@ -7,8 +7,10 @@
 #include "job.h"
 
 typedef enum wc_store_mode {
-    WC_STORE_RAW,   /* no HDF5; the file must not exist */
-    WC_STORE_NEW,   /* the file must not exist */
+    WC_STORE_RAW, /* no HDF5; the file must not exist */
+    WC_STORE_NEW, /* the file must not exist */
+    /* These two are in use under their own names, and so must survive a write that fails. */
+    WC_STORE_LIVE,  /* the file must not exist */
     WC_STORE_UPDATE /* an existing HDF5 file */
 } wc_store_mode;
 

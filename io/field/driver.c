@@ -1,6 +1,6 @@
 #include "driver.h"
 
-#include "raw.h"
+#include "backlog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +17,7 @@ typedef struct driver_file {
     dev_t device;
     ino_t inode;
     haddr_t allocated, end;
+    wc_backlog backlog;
 } driver_file;
 
 typedef struct driver_info {
@@ -57,8 +58,19 @@ static void note_failure(wc_driver *driver, int failure) {
         driver->failure = failure;
 }
 
+static herr_t flush_file(H5FD_t *base, hid_t transfer, hbool_t closing) {
+    (void)transfer;
+    (void)closing;
+    driver_file *file = (driver_file *)base;
+    if (file->backlog.first && !file->driver->failure)
+        note_failure(file->driver, wc_backlog_commit(&file->backlog, file->descriptor, file->end));
+    return 0;
+}
+
 static herr_t close_file(H5FD_t *base) {
     driver_file *file = (driver_file *)base;
+    flush_file(base, H5P_DEFAULT, true);
+    wc_backlog_clear(&file->backlog);
     if (close(file->descriptor) != 0)
         note_failure(file->driver, errno);
     free(file);
@@ -110,7 +122,9 @@ static herr_t read_bytes(H5FD_t *base, H5FD_mem_t kind, hid_t transfer, haddr_t 
     (void)transfer;
     /* What is allocated but lies past the end of the file reads as zeros. */
     memset(bytes, 0, size);
-    errno = wc_read_at(((driver_file *)base)->descriptor, bytes, size, address);
+    const driver_file *file = (driver_file *)base;
+    errno = wc_read_at(file->descriptor, bytes, size, address);
+    wc_backlog_overlay(&file->backlog, bytes, size, address);
     if (errno == 0 || errno == ENODATA)
         return 0;
     push_system_error(__func__);
@@ -129,7 +143,9 @@ static herr_t write_bytes(H5FD_t *base, H5FD_mem_t kind, hid_t transfer, haddr_t
         if (driver->drop)
             return 0;
     }
-    note_failure(driver, wc_write_at(file->descriptor, bytes, size, address));
+    note_failure(driver, driver->cautious && kind != H5FD_MEM_DRAW
+                             ? wc_backlog_add(&file->backlog, bytes, size, address)
+                             : wc_write_at(file->descriptor, bytes, size, address));
     return 0;
 }
 
@@ -137,7 +153,7 @@ static herr_t truncate_file(H5FD_t *base, hid_t transfer, hbool_t closing) {
     (void)transfer;
     (void)closing;
     driver_file *file = (driver_file *)base;
-    if (ftruncate(file->descriptor, (off_t)file->allocated) != 0)
+    if (!file->driver->cautious && ftruncate(file->descriptor, (off_t)file->allocated) != 0)
         note_failure(file->driver, errno);
     file->end = file->allocated;
     return 0;
@@ -177,13 +193,14 @@ static const H5FD_class_t driver_class = {
     .get_eof = get_end,
     .read = read_bytes,
     .write = write_bytes,
+    .flush = flush_file,
     .truncate = truncate_file,
     .lock = lock_file,
     .unlock = unlock_file,
     .fl_map = H5FD_FLMAP_DICHOTOMY};
 
 bool wc_driver_install(wc_driver *driver, hid_t access, wc_error *error) {
-    *driver = (wc_driver){.id = H5FDregister(&driver_class)};
+    driver->id = H5FDregister(&driver_class);
     driver_info info = {driver};
     return (driver->id >= 0 && H5Pset_driver(access, driver->id, &info) >= 0 &&
             H5Pset_fclose_degree(access, H5F_CLOSE_STRONG) >= 0) ||

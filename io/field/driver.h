@@ -13,6 +13,9 @@ typedef struct wc_driver {
     /* The errno of the first write that failed. HDF5 is never told: it cannot close a file after a failed
      * write, and crashes later. The owner must check this, at the latest after closing. */
     int failure;
+    /* Set by the owner before opening: metadata reaches the file only when it is flushed, and never after a
+     * failure, so that the file stays as the last good flush left it. */
+    bool cautious;
     const void *watched; /* the buffer whose write is being looked for */
     size_t watched_size;
     bool drop;

@@ -9,9 +9,14 @@
 
 enum {
     CACHE_SLOTS = 521,
+    WIDE_CACHE_SLOTS = 65521,
     CACHE_BYTES = 16 << 20,
     SHORTEST_READ = 64 << 10 /* HDF5's sieve buffer, and about what a system call is worth */
 };
+
+/* How far the cache prefers to drop chunks that were read whole. At 1 it drops no others, and outgrows its
+ * size. */
+static const double preemption = 0.9;
 
 bool wc_source_file_open(wc_source_file *file, const char *path, bool raw, bool big_endian, wc_error *error) {
     *file = (wc_source_file){
@@ -61,7 +66,8 @@ static size_t chunk_bytes(const wc_dataset *dataset) {
 static bool open_dataset(wc_source *source, size_t cache, wc_error *error) {
     const char *name = source->dataset.name;
     hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
-    H5Pset_chunk_cache(access, CACHE_SLOTS, cache, 1.0);
+    H5Pset_chunk_cache(access, cache > CACHE_BYTES ? WIDE_CACHE_SLOTS : CACHE_SLOTS, cache, preemption);
+    source->cache_size = cache;
     hid_t id = source->dataset.id = H5Dopen2(source->file->hdf5, name, access);
     if (id < 0)
         wc_error_hdf5(error, "cannot open %s in %s", name, source->file->path);
@@ -86,6 +92,26 @@ bool wc_source_open(wc_source *source, const wc_source_file *file, const char *n
     /* A filtered chunk is unpacked whole anyway; keeping it saves doing so again for the next block. */
     H5Dclose(source->dataset.id);
     return open_dataset(source, chunk, error);
+}
+
+bool wc_source_keep_rims(wc_source *source, size_t most, wc_error *error) {
+    const wc_dataset *dataset = &source->dataset;
+    size_t chunk = chunk_bytes(dataset);
+    /* A layer of chunks across the first axis along which they are thick, and two rows of it. */
+    size_t layer = chunk;
+    size_t row = chunk;
+    int thick = 0;
+    for (int a = 0; chunk > 0 && a < dataset->shape.rank; a++) {
+        uint64_t count = wc_divide_up(dataset->shape.size[a], dataset->chunk[a]);
+        layer *= thick > 0 ? count : 1;
+        row *= thick > 1 ? count : 1;
+        thick += dataset->chunk[a] > 1;
+    }
+    size_t cache = wc_least(layer + 2 * row * (thick > 2), most);
+    if (cache <= source->cache_size)
+        return true;
+    H5Dclose(dataset->id);
+    return open_dataset(source, cache, error);
 }
 
 void wc_source_close(wc_source *source) {
@@ -120,8 +146,8 @@ static bool is_interleaved(const wc_grid *grid, const wc_shape *shape) {
 }
 
 size_t wc_source_overhead(const wc_source *source, const wc_grid *grid, size_t block_size) {
-    /* The cached chunk, and the next one both packed and unpacked. */
-    size_t size = source->dataset.filters ? 3 * chunk_bytes(&source->dataset) : 0;
+    /* The cache, and the next chunk both packed and unpacked. */
+    size_t size = source->cache_size + (source->dataset.filters ? 2 * chunk_bytes(&source->dataset) : 0);
     size = size > (size_t)3 * CACHE_BYTES ? size : 0;
     return size + (is_interleaved(grid, &source->dataset.shape) ? block_size : 0);
 }

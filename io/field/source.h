@@ -21,6 +21,7 @@ typedef struct wc_source {
     wc_dataset dataset; /* of a raw file, only the name, shape and byte order */
     bool plain;         /* whether the values are read from `array`, not through HDF5 */
     wc_raw_array array;
+    size_t cache_size;
     void *bounce;
     size_t bounce_size;
     uint64_t bytes_read;
@@ -31,6 +32,10 @@ typedef struct wc_source {
 bool wc_source_open(wc_source *source, const wc_source_file *file, const char *name, const wc_shape *shape,
                     wc_error *error);
 void wc_source_close(wc_source *source);
+
+/* A block's halo lies in chunks that later blocks need whole. This keeps them unpacked, in at most so many
+ * bytes. */
+bool wc_source_keep_rims(wc_source *source, size_t most, wc_error *error);
 
 /* The unit in which the file is read, in points along a block's axes: touching a part costs the whole. */
 void wc_source_granule(const wc_source *source, const wc_grid *grid, uint64_t granule[WC_BLOCK_RANK]);

@@ -62,7 +62,7 @@ static void open_for_writing(wc_mpi_file *file, wc_mpi_access access_kind) {
         wc_error_system(&team->error, errno, "cannot replace %s", file->path);
     bool update = first && access_kind == WC_MPI_UPDATE && access(file->path, F_OK) == 0;
     if (wc_store_open(&file->store, file->job, file->path, file->path,
-                      update ? WC_STORE_UPDATE : WC_STORE_NEW, H5P_DEFAULT, H5P_DEFAULT))
+                      update ? WC_STORE_UPDATE : WC_STORE_LIVE, H5P_DEFAULT, H5P_DEFAULT))
         return;
     wc_store_close(&file->store, false);
     if (file->store.created)

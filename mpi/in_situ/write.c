@@ -90,6 +90,7 @@ static wc_status write_field(wc_mpi_file *file, const char *name, const wc_setti
                                 .tally = wc_tally_empty()};
     if (!file->writing)
         wc_error_set(&team->error, WC_ERROR_ARGUMENT, "%s is open for reading only", file->path);
+    wc_store_check(&file->store, file->store.driver.failure);
     if (wc_mpi_accept(file, name, shape, stepped, block, values, &own))
         wc_error_check(&team->error, job->context,
                        wc_settings_accept(job->context, settings, &self.encoder.settings));

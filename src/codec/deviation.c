@@ -1,11 +1,28 @@
 #include "deviation.h"
 
+enum {
+    ROWS_AHEAD = 4,
+    PREFETCHED_BYTES = 1024,
+    LINE_BYTES = 64
+};
+
+/* A chunk's rows are too short and too far apart for the processor to foresee. */
+WC_INLINE void prefetch_row(const wc_view *view, size_t z, size_t y, size_t size) {
+    if (y >= view->extent[1])
+        return;
+    const char *row = (const char *)view->data + (z * view->plane_stride + y * view->row_stride) * size;
+    for (size_t at = 0; at < WC_MIN(view->extent[2] * size, PREFETCHED_BYTES); at += LINE_BYTES)
+        __builtin_prefetch(row + at);
+}
+
 WC_INLINE void visit(const wc_yardstick *yardstick, wc_type type, const wc_view *original,
                      const wc_view *decoded, wc_deviation *sums, wc_histograms *histograms) {
     int size = wc_value_size(type);
     uint64_t index = 0;
     for (size_t z = 0; z < original->extent[0]; z++)
         for (size_t y = 0; y < original->extent[1]; y++) {
+            prefetch_row(original, z, y + ROWS_AHEAD, (size_t)size);
+            prefetch_row(decoded, z, y + ROWS_AHEAD, (size_t)size);
             size_t original_row = z * original->plane_stride + y * original->row_stride;
             size_t decoded_row = z * decoded->plane_stride + y * decoded->row_stride;
             for (size_t x = 0; x < original->extent[2]; x++) {

@@ -9,6 +9,7 @@ wc_add_test(mpi_same_bytes_64 COMMAND test_mpi_same_bytes all_ranks_read_each_po
 wc_add_cmocka_test(mpi_fields SOURCES test_fields.c LIBRARIES mpi_fixture RANKS 4)
 wc_add_cmocka_test(mpi_reading SOURCES test_reading.c LIBRARIES mpi_fixture RANKS 4)
 wc_add_cmocka_test(mpi_resume SOURCES test_resume.c LIBRARIES mpi_fixture RANKS 3)
+wc_add_cmocka_test(mpi_memory SOURCES test_memory.c LIBRARIES mpi_fixture RANKS 2)
 wc_add_cmocka_test(mpi_tiling SOURCES test_tiling.c LIBRARIES wc_mpi)
 wc_add_cmocka_test(mpi_in_situ SOURCES test_in_situ.c blocks.c LIBRARIES wc_in_situ mpi_fixture RANKS 8)
 wc_add_cmocka_test(mpi_gpu SOURCES test_device.c blocks.c LIBRARIES wc_in_situ mpi_fixture RANKS 4)
@@ -19,7 +20,11 @@ function(wc_intercept target)
 endfunction()
 
 wc_add_cmocka_test(mpi_failures SOURCES test_failures.c faults.c LIBRARIES mpi_fixture RANKS 3)
-wc_intercept(test_mpi_failures malloc calloc realloc wc_allocate H5Dread H5Dwrite_chunk pread pwrite fdatasync)
+wc_add_cmocka_test(mpi_in_situ_failures SOURCES test_in_situ_failures.c blocks.c faults.c
+                   LIBRARIES wc_in_situ mpi_fixture RANKS 2)
+foreach(target test_mpi_failures test_mpi_in_situ_failures)
+  wc_intercept(${target} malloc calloc realloc wc_allocate H5Dread H5Dwrite_chunk pread pwrite fdatasync)
+endforeach()
 
 wc_add_cmocka_test(mpi_mock_device SOURCES test_device.c blocks.c mock_device.c LIBRARIES wc_in_situ mpi_fixture
                    RANKS 4)

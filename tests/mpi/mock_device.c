@@ -2,6 +2,7 @@
 
 #include "codec/engine.h"
 
+#include <malloc.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -10,7 +11,8 @@
 #include <cmocka.h>
 
 size_t mock_device_free = (size_t)1 << 30;
-size_t mock_bytes_to_host;
+size_t mock_device_peak, mock_bytes_to_host;
+static size_t allocated;
 
 enum {
     MOST_CONTEXTS = 4,
@@ -139,15 +141,22 @@ bool __wrap_wc_is_work_memory(wc_context *context, const void *memory) {
 
 wc_status __wrap_wc_allocate(wc_context *context, wc_memory kind, size_t size, void **memory) {
     wc_status status = __real_wc_allocate(context, kind, size, memory);
-    if (status == WC_OK && is_mocked(context) && kind == WC_MEMORY_WORK)
+    if (status == WC_OK && is_mocked(context) && kind == WC_MEMORY_WORK) {
+        allocated += malloc_usable_size(*memory);
+        mock_device_peak = allocated > mock_device_peak ? allocated : mock_device_peak;
         *memory = hide(memset(*memory, 0x7F, size));
+    }
     return status;
 }
 
 void __wrap_wc_release(wc_context *context, wc_memory kind, void *memory) {
     if (is_mocked(context))
         run_copies();
-    __real_wc_release(context, kind, is_mocked(context) && kind == WC_MEMORY_WORK ? reach(memory) : memory);
+    if (is_mocked(context) && kind == WC_MEMORY_WORK) {
+        memory = reach(memory);
+        allocated -= malloc_usable_size(memory);
+    }
+    __real_wc_release(context, kind, memory);
 }
 
 wc_status __wrap_wc_copy_view(wc_context *context, const wc_view *to, const wc_view *from,

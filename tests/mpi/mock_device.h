@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 extern size_t mock_device_free;   /* what it reports */
+extern size_t mock_device_peak;   /* the most that was allocated at once */
 extern size_t mock_bytes_to_host; /* copied so far */
 
 #endif

@@ -6,11 +6,12 @@
 #include "mock_device.h"
 #endif
 
+#include <math.h>
 #include <stdlib.h>
 
 static const double marker = -999;
 
-static void same_chunks_as_the_cpu(const field_spec *field, const wc_task *task, size_t memory) {
+static run_report same_chunks_as_the_cpu(const field_spec *field, const wc_task *task, size_t memory) {
     run_options cpu = {.output.force = true};
     run_options gpu = {.ranks = world_size, .job.memory = memory, .output.force = true, .on_gpu = true};
     run_report expected = run_compress(&cpu, "in.h5", "cpu.h5", task, 1);
@@ -19,6 +20,7 @@ static void same_chunks_as_the_cpu(const field_spec *field, const wc_task *task,
     assert_done(&report);
     assert_int_equal(chunk_digest("gpu.h5", field->name), chunk_digest("cpu.h5", field->name));
     assert_true(report.result.max_error == expected.result.max_error);
+    return report;
 }
 
 static void same_values_as_the_cpu(const char *path, wc_task task, size_t memory) {
@@ -35,6 +37,25 @@ static void same_values_as_the_cpu(const char *path, wc_task task, size_t memory
     }
 }
 
+static void same_statistics_as_the_cpu(const char *original, const char *path, const wc_task *task) {
+    run_report cpu = run_verify(&(run_options){0}, original, path, task, 1);
+    run_report gpu = run_verify(&(run_options){.ranks = 2, .job.memory = 1 << 20, .on_gpu = true}, original,
+                                path, task, 1);
+    assert_done(&cpu);
+    assert_done(&gpu);
+    const wc_comparison *expected = &cpu.comparison;
+    const wc_comparison *found = &gpu.comparison;
+    assert_true(expected->out_of_bound > 0 && found->out_of_bound == expected->out_of_bound);
+    assert_true(found->valid == expected->valid && found->mask_changed == expected->mask_changed);
+    assert_true(found->low == expected->low && found->high == expected->high);
+    assert_true(found->max_error == expected->max_error && found->max_pointwise == expected->max_pointwise);
+    assert_memory_equal(found->max_error_at, expected->max_error_at, sizeof found->max_error_at);
+    assert_true(fabs(found->bias - expected->bias) + fabs(found->rmse - expected->rmse) +
+                    fabs(found->mean_absolute - expected->mean_absolute) <
+                1e-9 * expected->rmse);
+    assert_memory_equal(&gpu.histograms, &cpu.histograms, sizeof gpu.histograms);
+}
+
 static void files_in_any_budget(void **state) {
     (void)state;
     const field_spec field = {"field", {WC_FLOAT32, 4, {2, 70, 64, 59}}};
@@ -45,13 +66,21 @@ static void files_in_any_budget(void **state) {
         task.settings.mode = k & 2 ? WC_MODE_ABSOLUTE : WC_MODE_RELATIVE;
 #ifdef MOCK_DEVICE
         mock_device_free = k & 4 ? 1 << 30 : 1 << 20;
+        mock_device_peak = 0;
 #endif
-        same_chunks_as_the_cpu(&field, &task, memory);
+        run_report report = same_chunks_as_the_cpu(&field, &task, memory);
         same_values_as_the_cpu("gpu.h5", task, memory);
+        bool read_twice = report.timing.bytes_read >= 2 * report.result.raw_bytes;
+#ifdef MOCK_DEVICE
+        assert_in_range(mock_device_peak, 1, mock_device_free / (size_t)world_size);
+        /* Only a relative bound, on a field that fits neither side, needs that. */
+        assert_int_equal(read_twice, k == 1);
+#else
+        assert_false(read_twice);
+#endif
     }
-    run_report verified = run_verify(&(run_options){.ranks = 2, .on_gpu = true}, "in.h5", "gpu.h5", &task, 1);
-    assert_done(&verified);
-    assert_true(verified.faults == 0 && verified.comparison.max_error > 0);
+    task.settings.bound /= 2;
+    same_statistics_as_the_cpu("in.h5", "gpu.h5", &task);
 }
 
 static void gaps_and_damage_among_the_chunks(void **state) {
@@ -65,6 +94,8 @@ static void gaps_and_damage_among_the_chunks(void **state) {
     make_file("in.h5", &field, 1);
     wc_task task = task_for(&field, 16, 0, 16);
     same_chunks_as_the_cpu(&field, &task, 0);
+    task.settings = (wc_settings){sizeof task.settings, WC_MODE_ABSOLUTE, 0.1, 0, 1, {marker}};
+    same_statistics_as_the_cpu("in.h5", "gpu.h5", &task);
     damage_chunk("in.h5", "field", (const hsize_t[]){32, 1, 16});
     same_values_as_the_cpu("in.h5", task, 0);
 }

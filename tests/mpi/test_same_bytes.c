@@ -153,6 +153,39 @@ static void any_storage_of_the_input(void **state) {
     }
 }
 
+/* Contiguous values are read without HDF5, so they must be found in their own file, past its user block. */
+static void input_behind_an_external_link(void **state) {
+    (void)state;
+    make_file("first.h5", &volume, 1);
+    wc_task task = task_for(&volume, 32, 32, 32);
+    run_report copied = run_decompress(&(run_options){.user_block = 512}, "first.h5", "linked.h5", &task, 1);
+    assert_done(&copied);
+    if (world_rank == 0) {
+        hid_t file = H5Fcreate("in.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+        assert_true(H5Lcreate_external("linked.h5", "volume", file, "volume", H5P_DEFAULT, H5P_DEFAULT) >= 0);
+        H5Fclose(file);
+    }
+    expect_digest((run_options){.job.threads = 3}, &task, expected_digest(&task));
+}
+
+static void datasets_of_one_layout_share_buffers(void **state) {
+    (void)state;
+    const field_spec fields[] = {
+        {"before", {WC_INT32, 3, {61, 64, 59}}}, volume, {"after", {WC_FLOAT64, 2, {400, 400}}}};
+    make_file("in.h5", fields, COUNT(fields));
+    wc_task tasks[COUNT(fields)];
+    for (size_t k = 0; k < COUNT(fields); k++)
+        tasks[k] = task_for(&fields[k], 32, 32, 32);
+    run_options options = {.ranks = 2, .job.memory = 6 << 20, .output.force = true};
+    run_report packed = run_compress(&options, "in.h5", "out.h5", tasks, COUNT(tasks));
+    run_report restored = run_decompress(&options, "out.h5", "back.h5", tasks, COUNT(tasks));
+    assert_done(&packed);
+    assert_done(&restored);
+    assert_int_equal(chunk_digest("out.h5", "volume"), expected_digest(&tasks[1]));
+    for (size_t k = 0; k < COUNT(fields); k++)
+        assert_true(largest_difference("out.h5", "back.h5", fields[k].name) == 0);
+}
+
 static void one_writer_and_a_user_block(void **state) {
     (void)state;
     make_file("in.h5", &volume, 1);
@@ -182,6 +215,8 @@ int main(int argc, char **argv) {
                                        cmocka_unit_test(edges_and_corner_travel),
                                        cmocka_unit_test(lossless_and_pointwise),
                                        cmocka_unit_test(any_storage_of_the_input),
+                                       cmocka_unit_test(input_behind_an_external_link),
+                                       cmocka_unit_test(datasets_of_one_layout_share_buffers),
                                        cmocka_unit_test(one_writer_and_a_user_block),
                                        cmocka_unit_test(collectives_do_not_grow_with_chunks)};
     return stop_fixture(cmocka_run_group_tests(tests, NULL, NULL));

@@ -1,0 +1,51 @@
+/* The heap, HDF5's share included, stays within the budget on a field ten times its size. */
+#include "fixture.h"
+
+#include <malloc.h>
+
+enum {
+    BUDGET = 6 << 20,
+    UNCOUNTED = 20 << 20 /* HDF5's smallest cache of chunks, and its own tables */
+};
+
+static size_t peak;
+
+static size_t heap_in_use(void) {
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void watch_heap(void *user, size_t task, uint64_t done, uint64_t total) {
+    (void)user, (void)task, (void)done, (void)total;
+    peak = wc_most(peak, heap_in_use());
+}
+
+/* The input's chunks line up with none of ours, so that many are left partly read. */
+static void a_field_streams_through_the_budget(void **state) {
+    (void)state;
+    const field_spec field = {"field", {WC_FLOAT64, 3, {100, 280, 281}}, .storage = {45, 45, 45}};
+    make_file("in.h5", &field, 1);
+    wc_task task = task_for(&field, 32, 32, 32);
+    run_options options = {
+        .ranks = world_size, .job = {.memory = BUDGET, .threads = 2}, .progress = watch_heap};
+    size_t before = heap_in_use();
+    run_report packed = run_compress(&options, "in.h5", "out.h5", &task, 1);
+    run_report restored = run_decompress(&options, "out.h5", "back.h5", &task, 1);
+    task.settings.mode = packed.result.mode;
+    task.settings.bound = packed.result.bound;
+    run_report verified = run_verify(&options, "in.h5", "out.h5", &task, 1);
+    assert_done(&packed);
+    assert_done(&restored);
+    assert_done(&verified);
+    assert_int_equal(verified.faults, 0);
+    assert_true(packed.result.raw_bytes >= 10 * (uint64_t)BUDGET);
+    if (world_rank == 0)
+        assert_in_range(peak, before + BUDGET / 4, before + BUDGET + UNCOUNTED);
+}
+
+int main(int argc, char **argv) {
+    start_fixture(&argc, &argv);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_field_streams_through_the_budget)};
+    /* A sanitizer's allocator keeps no such figures. */
+    return stop_fixture(heap_in_use() > 0 ? cmocka_run_group_tests(tests, NULL, NULL) : 77);
+}
