@@ -61,7 +61,7 @@ typedef struct wc_decoder {
 /* Local. Chooses the grid, and how to reach a slice of the source. */
 bool wc_decoder_prepare(wc_decoder *decoder, const wc_slice *slice);
 
-/* Collective. `extra` is the host memory that the caller needs besides, and `granule` the unit in which it
+/* Collective. `extra` is the memory that the caller needs besides, and `granule` the unit in which it
  * reads or writes, or NULL. */
 bool wc_decoder_plan(wc_decoder *decoder, const wc_demand *extra, const uint64_t *granule);
 

@@ -7,8 +7,8 @@
 #ifndef WC_PIPELINE_H
 #define WC_PIPELINE_H
 
-#include "codec/engine.h"
 #include "codec/deviation.h"
+#include "codec/engine.h"
 #include "io/field/error.h"
 
 #include <hdf5.h>

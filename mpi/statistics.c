@@ -33,24 +33,6 @@ void wc_statistics_free(wc_statistics *statistics) {
     free(statistics->deviations);
 }
 
-static void compare(wc_statistics *self, const wc_context *context, size_t count) {
-#pragma omp parallel for schedule(dynamic) num_threads(wc_context_threads(context)) if (count > 1)
-    for (size_t k = 0; k < count; k++) {
-        if (!self->histograms) {
-            self->deviations[k] =
-                wc_deviation_of_views(&self->yardstick, &self->originals[k], &self->decoded[k]);
-            continue;
-        }
-        wc_histograms part = {0};
-        wc_histograms_of_views(&self->yardstick, &self->originals[k], &self->decoded[k], &part);
-#pragma omp critical(wc_histograms)
-        for (int bin = 0; bin < self->yardstick.bins; bin++) {
-            self->histograms->values[bin] += part.values[bin];
-            self->histograms->errors[bin] += part.errors[bin];
-        }
-    }
-}
-
 static wc_view view_of(const wc_block *tile, const wc_decoded_chunk *chunk) {
     wc_block part = wc_block_overlap(tile, &chunk->block);
     return wc_block_view(&part, 0);
@@ -68,7 +50,7 @@ static uint64_t offset_in_field(const wc_decoder *decoder, const wc_block *chunk
 }
 
 void wc_statistics_add(wc_statistics *statistics, const wc_decoder *decoder, const wc_decoded_tile *tile,
-                       const wc_block *original) {
+                       const wc_block *original, wc_error *error) {
     const wc_decoded_chunk *end = tile->chunks + tile->count;
     size_t count = 0;
     for (const wc_decoded_chunk *chunk = tile->chunks; chunk < end; chunk++)
@@ -76,7 +58,12 @@ void wc_statistics_add(wc_statistics *statistics, const wc_decoder *decoder, con
             statistics->originals[count] = view_of(original, chunk);
             statistics->decoded[count++] = view_of(&tile->block, chunk);
         }
-    compare(statistics, decoder->job->context, count);
+    wc_context *context = decoder->job->context;
+    if (!wc_error_check(error, context,
+                        wc_compare(context, &statistics->yardstick, statistics->originals,
+                                   statistics->decoded, count, statistics->deviations,
+                                   statistics->histograms)))
+        return;
     wc_deviation *part = statistics->deviations;
     for (const wc_decoded_chunk *chunk = tile->chunks; chunk < end && !statistics->histograms; chunk++)
         if (chunk->state != WC_CHUNK_DAMAGED) {

@@ -18,9 +18,10 @@ void wc_statistics_start(wc_statistics *statistics, const wc_decoder *decoder, c
                          const wc_comparison *limits, int bins, wc_histograms *histograms);
 void wc_statistics_free(wc_statistics *statistics);
 
-/* On the worker thread. `original` holds the tile's points. Damaged chunks are left out. */
+/* On the worker thread. `original` holds the tile's points; both are in work memory. Damaged chunks are left
+ * out. */
 void wc_statistics_add(wc_statistics *statistics, const wc_decoder *decoder, const wc_decoded_tile *tile,
-                       const wc_block *original);
+                       const wc_block *original, wc_error *error);
 
 /* Collective. Fills in all but the comparison's `decoded`. */
 bool wc_statistics_conclude(wc_statistics *statistics, const wc_decoder *decoder, wc_comparison *comparison);

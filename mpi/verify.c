@@ -41,16 +41,24 @@ static void load(void *user, uint64_t round) {
     wc_job_charge(decoder->job, WC_STAGE_READ, start);
 }
 
+static bool move_to_device(const wc_decoder *decoder, wc_block *block, wc_error *error) {
+    const char *host = block->data;
+    size_t room = wc_tile_size(decoder->tiling.tile, &decoder->grid);
+    block->data = wc_job_buffer(decoder->job, WC_BUFFER_WORK_ORIGINALS, room, error);
+    return block->data && wc_job_transfer(decoder->job, block->data, host,
+                                          wc_block_points(block) * block->value_size, error);
+}
+
 static void compute(void *user, uint64_t round, wc_error *error) {
     comparing *self = user;
-    wc_job *job = self->decoder.job;
-    const wc_block *originals = &self->originals[round % 2];
-    const wc_decoded_tile *tile = wc_decoder_decode(&self->decoder, round, error);
-    if (!tile || !originals->data)
+    wc_decoder *decoder = &self->decoder;
+    wc_block original = self->originals[round % 2];
+    const wc_decoded_tile *tile = wc_decoder_decode(decoder, round, error);
+    if (!tile || !original.data || (decoder->keep_on_device && !move_to_device(decoder, &original, error)))
         return;
     double start = wc_clock();
-    wc_statistics_add(&self->statistics, &self->decoder, tile, originals);
-    wc_job_charge(job, WC_STAGE_COMPARE, start);
+    wc_statistics_add(&self->statistics, decoder, tile, &original, error);
+    wc_job_charge(decoder->job, WC_STAGE_COMPARE, start);
 }
 
 static void account(void *user, uint64_t round) {
@@ -60,10 +68,13 @@ static void account(void *user, uint64_t round) {
 static bool plan(comparing *self, bool has_original) {
     wc_decoder *decoder = &self->decoder;
     const wc_grid *grid = &decoder->grid;
+    decoder->keep_on_device =
+        wc_context_on_gpu(decoder->job->context) && (has_original || self->compressed.dataset.ours);
     wc_demand extra = {0};
     if (!has_original)
         return wc_decoder_plan(decoder, &extra, NULL);
     size_t values = wc_chunk_size(grid);
+    extra.device_per_chunk = values;
     extra.host_fixed = wc_source_overhead(&self->original, grid, 0);
     extra.host_per_chunk = 2 * values + wc_source_overhead(&self->original, grid, values) - extra.host_fixed;
     uint64_t granule[WC_BLOCK_RANK];

@@ -46,6 +46,7 @@ REAL(wc_scan);
 REAL(wc_train);
 REAL(wc_encode);
 REAL(wc_decode);
+REAL(wc_compare);
 
 static const uintptr_t device_bit = (uintptr_t)1 << 55;
 
@@ -219,6 +220,22 @@ wc_status __wrap_wc_decode(wc_context *context, wc_type type, const uint32_t sha
     for (wc_stored *chunk = chunks; chunk < chunks + count; chunk++) {
         chunk->bytes = hide(chunk->bytes);
         chunk->view.data = hide(chunk->view.data);
+    }
+    return leave(status, NULL, 0);
+}
+
+wc_status __wrap_wc_compare(wc_context *context, const wc_yardstick *yardstick, const wc_view *originals,
+                            const wc_view *decoded, size_t count, wc_deviation *deviations,
+                            wc_histograms *histograms) {
+    if (!is_mocked(context))
+        return __real_wc_compare(context, yardstick, originals, decoded, count, deviations, histograms);
+    enter(NULL, 0);
+    wc_status status = WC_OK;
+    for (size_t k = 0; k < count && status == WC_OK; k++) {
+        wc_view pair[] = {originals[k], decoded[k]};
+        pair[0].data = reach(pair[0].data);
+        pair[1].data = reach(pair[1].data);
+        status = __real_wc_compare(context, yardstick, &pair[0], &pair[1], 1, &deviations[k], histograms);
     }
     return leave(status, NULL, 0);
 }

@@ -38,6 +38,9 @@ static void same_values_as_the_cpu(const char *path, wc_task task, size_t memory
 }
 
 static void same_statistics_as_the_cpu(const char *original, const char *path, const wc_task *task) {
+#ifdef MOCK_DEVICE
+    mock_bytes_to_host = 0;
+#endif
     run_report cpu = run_verify(&(run_options){0}, original, path, task, 1);
     run_report gpu = run_verify(&(run_options){.ranks = 2, .job.memory = 1 << 20, .on_gpu = true}, original,
                                 path, task, 1);
@@ -54,6 +57,9 @@ static void same_statistics_as_the_cpu(const char *original, const char *path, c
                     fabs(found->mean_absolute - expected->mean_absolute) <
                 1e-9 * expected->rmse);
     assert_memory_equal(&gpu.histograms, &cpu.histograms, sizeof gpu.histograms);
+#ifdef MOCK_DEVICE
+    assert_int_equal(mock_bytes_to_host, 0);
+#endif
 }
 
 static void files_in_any_budget(void **state) {
