@@ -181,7 +181,7 @@ static bool read_words(parser *p) {
         return true;
     }
     for (size_t k = 0; k < flag_count; k++) {
-        if (p->seen[k] && !check_applies(p, flags[k].name)) {
+        if (flags[k].name && p->seen[k] && !check_applies(p, flags[k].name)) {
             return false;
         }
     }

@@ -90,8 +90,8 @@ void write_spectra(FILE *page, const double *original, const double *error, size
     if (length < 2 || decades.low > decades.high) {
         return;
     }
-    begin_chart(page, "Power of the <b class=\"original\">original</b> and the <b class=\"error\">error</b>, "
-                      "by wavenumber");
+    begin_chart(page,
+                "Power by wavenumber: <b class=\"original\">original</b>, <b class=\"error\">error</b>");
     int count = (int)(decades.high - decades.low);
     for (int decade = 0; decade <= count; decade += count / POWER_LABELS + 1) {
         label_beside(page, (double)decade / count,
