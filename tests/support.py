@@ -11,6 +11,7 @@ BUILD_DIR = Path(os.environ.get("WC_BUILD_DIR", SOURCE_DIR / "build"))
 PROGRAM = BUILD_DIR / "wavecompress"
 PLUGIN_DIR = BUILD_DIR / "plugin"
 MPIEXEC = os.environ.get("WC_MPIEXEC", "mpirun")
+TEST_CLONE = bool(os.environ.get("WC_TEST_CLONE"))
 FILTER_ID = 40097
 
 

@@ -19,17 +19,20 @@ static void assert_survives_rewriting(wc_context *context, const test_case *fiel
     free(stream.bytes);
 }
 
-/* The CPU's back ends take turns to be compared with the definition. A GPU is compared every time. */
+/* Scalar C is slow, so the next back end leads, and the others take turns to be compared with it. A GPU is
+ * compared every time. */
 static void check(uint64_t seed) {
-    wc_context *other = back_ends[1 + seed % (back_end_count - 1)], *last = back_ends[back_end_count - 1];
+    wc_context *leader = back_ends[1], *last = back_ends[back_end_count - 1];
+    size_t turn = seed % (back_end_count - 1);
+    wc_context *other = back_ends[turn + (turn > 0)];
     test_case field = case_random(seed);
-    coded stream = compress_case(back_ends[0], &field);
-    void *decoded = decompress_case(back_ends[0], &field, stream);
+    coded stream = compress_case(leader, &field);
+    void *decoded = decompress_case(leader, &field, stream);
     assert_agrees(other, &field, stream, decoded);
     if (last != other && wc_context_on_gpu(last))
         assert_agrees(last, &field, stream, decoded);
     if (field.settings.rewritable && field.settings.mode != WC_MODE_RELATIVE)
-        assert_survives_rewriting(other, &field, decoded);
+        assert_survives_rewriting(leader, &field, decoded);
     free(decoded);
     free(stream.bytes);
     case_free(&field);

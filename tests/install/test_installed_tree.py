@@ -14,7 +14,7 @@ import h5py
 import numpy as np
 import pytest
 
-from support import BUILD_DIR, MPIEXEC, SOURCE_DIR, largest_error, run, smooth
+from support import BUILD_DIR, MPIEXEC, SOURCE_DIR, TEST_CLONE, largest_error, run, smooth
 
 CMAKE = os.environ.get("WC_CMAKE", "cmake")
 HERE = Path(__file__).parent
@@ -50,7 +50,7 @@ def from_clone(folder):
     return folder / "prefix"
 
 
-ORIGINS = [from_cmake_install, from_deb, *([from_clone] if os.environ.get("WC_TEST_CLONE") else [])]
+ORIGINS = [from_cmake_install, from_deb, *([from_clone] if TEST_CLONE else [])]
 
 
 @pytest.fixture(scope="module", params=ORIGINS)

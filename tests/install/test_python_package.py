@@ -8,17 +8,25 @@ import netCDF4
 import numpy as np
 import pytest
 
-from support import FILTER_ID, SOURCE_DIR, largest_error, run, smooth
+from support import FILTER_ID, SOURCE_DIR, TEST_CLONE, largest_error, run, smooth
 
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check")
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("python")
+def from_wheel(folder):
     run(*PIP, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", folder, SOURCE_DIR)
     (wheel,) = folder.glob("wavecompress-*-py3-none-*.whl")
-    run(*PIP, "install", "--no-deps", "--no-index", "--target", folder / "site", wheel)
+    return wheel
+
+
+def from_git_url(_):
+    return f"git+{SOURCE_DIR.as_uri()}"
+
+
+@pytest.fixture(scope="module", params=[from_wheel, *([from_git_url] if TEST_CLONE else [])])
+def site(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("python")
+    run(*PIP, "install", "--no-deps", "--target", folder / "site", request.param(folder))
     return folder / "site"
 
 
