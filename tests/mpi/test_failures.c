@@ -81,6 +81,29 @@ static void the_disk_fills(void **state) {
     fail_each_call(FAULT_SYNC, run_compress, "in.h5", WC_ERROR_IO, "cannot write out.h5");
 }
 
+static void verify_fails_and_gives_no_verdict(void **state) {
+    (void)state;
+    const fault kinds[] = {FAULT_HEAP, FAULT_WORK_MEMORY, FAULT_READ};
+    const char *const words[] = {"memory", "on the GPU", "cannot read in.h5"};
+    tasks[0].settings.mode = WC_MODE_ABSOLUTE;
+    for (size_t k = 0; k < COUNT(kinds); k++) {
+        long failures = 0;
+        int struck = true;
+        for (long after = 0; struck; after += 1 + after / 8) {
+            arm_fault(world_rank == 1 ? kinds[k] : FAULT_NONE, after);
+            run_report report = run_verify(&options, "in.h5", "packed.h5", tasks, 1);
+            struck = disarm_fault();
+            MPI_Bcast(&struck, 1, MPI_INT, 1, MPI_COMM_WORLD);
+            failures += report.status != WC_OK;
+            if (report.status == WC_OK)
+                assert_int_equal(report.comparison.valid, wc_shape_points(&fields[0].shape));
+            else
+                assert_refused(&report, kinds[k] == FAULT_READ ? WC_ERROR_IO : WC_ERROR_MEMORY, words[k]);
+        }
+        assert_true(failures > 0);
+    }
+}
+
 static void chunks_are_streamed_if_reserving_stops_working(void **state) {
     (void)state;
     bool struck = false;
@@ -123,6 +146,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_setup_teardown(work_memory_runs_out, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(a_read_fails, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(the_disk_fills, make_files, empty_folder),
+        cmocka_unit_test_setup_teardown(verify_fails_and_gives_no_verdict, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(chunks_are_streamed_if_reserving_stops_working, make_files,
                                         empty_folder),
         cmocka_unit_test_setup_teardown(bad_requests_are_refused, make_files, empty_folder)};
