@@ -34,6 +34,18 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 if(HDF5_VERSION VERSION_LESS 1.10.5)
   message(FATAL_ERROR "wavecompress needs HDF5 1.10.5 or later, and found ${HDF5_VERSION}")
 endif()
+# HDF5 2 tells CMake that it is parallel under another name, and passes on feature macros that are each
+# source file's own to choose.
+if(HDF5_PROVIDES_PARALLEL)
+  set(HDF5_IS_PARALLEL TRUE)
+endif()
+foreach(target HDF5::HDF5 hdf5::hdf5 hdf5-shared hdf5-static)
+  if(TARGET ${target})
+    get_property(definitions TARGET ${target} PROPERTY INTERFACE_COMPILE_DEFINITIONS)
+    list(TRANSFORM definitions REPLACE "_GNU_SOURCE|_POSIX_C_SOURCE=[0-9]+L" "")
+    set_property(TARGET ${target} PROPERTY INTERFACE_COMPILE_DEFINITIONS ${definitions})
+  endif()
+endforeach()
 add_library(wc_hdf5 INTERFACE)
 target_link_libraries(wc_hdf5 INTERFACE HDF5::HDF5 $<$<BOOL:${HDF5_IS_PARALLEL}>:MPI::MPI_C>)
 
