@@ -123,7 +123,8 @@ static wc_status mark_axis_labels(wc_inventory *inventory, char *cause) {
     size_t count = 0;
     for (size_t k = 0; k < inventory->dataset_count; k++) {
         const wc_shape *shape = &inventory->datasets[k].shape;
-        for (int axis = 0; shape->rank > 1 && axis < shape->rank; axis++) {
+        bool is_field = shape->rank > 1 && !inventory->datasets[k].role;
+        for (int axis = 0; is_field && axis < shape->rank; axis++) {
             lengths[count++] = shape->size[axis];
         }
     }

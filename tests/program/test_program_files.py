@@ -231,6 +231,12 @@ def test_a_variable_named_like_a_dimension_goes_by_its_netcdf_name(tmp_path):
     assert compressed_names(output_of(path)) == {"_nc4_non_coord_x"}
 
 
+def test_cell_bounds_do_not_make_a_field_on_a_mesh_look_like_a_coordinate(tmp_path):
+    path = write(tmp_path / "in.h5", field=smooth((2000,)), lat_bnds=smooth((2000, 3)))
+    program(path)
+    assert compressed_names(output_of(path)) == {"field"}
+
+
 def test_other_layouts_and_formats(tmp_path):
     path, field = tmp_path / "in.h5", smooth((64, 64))
     compact, early = (h5py.h5p.create(h5py.h5p.DATASET_CREATE) for _ in range(2))
