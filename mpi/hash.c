@@ -15,8 +15,8 @@ uint64_t wc_hash(uint64_t seed, const void *bytes, size_t size) {
 uint64_t wc_hash_task(uint64_t hash, const wc_task *task) {
     const wc_settings *settings = &task->settings;
     size_t sizes = (size_t)task->shape.rank * sizeof *task->shape.size;
-    const int choices[] = {task->shape.type, task->shape.rank, settings->mode, settings->rewritable,
-                           settings->fill_count};
+    const uint8_t choices[] = {task->shape.type, task->shape.rank, settings->mode, settings->rewritable != 0,
+                               settings->fill_count};
     hash = wc_hash(hash, task->name, strlen(task->name) + 1);
     hash = wc_hash(hash, choices, sizeof choices);
     hash = wc_hash(hash, task->shape.size, sizes);

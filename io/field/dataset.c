@@ -118,7 +118,7 @@ static hid_t select_in_memory(const wc_box *box, const size_t *stride) {
     hsize_t size[H5S_MAX_RANK];
     to_hsize(count, box->count, box->rank);
     size_t inner = 1;
-    for (int a = box->rank - 1; a >= 0; a--) {
+    for (int a = box->rank; a-- > 0;) {
         int outer = a - 1;
         while (outer >= 0 && count[outer] == 1)
             outer--;
@@ -159,7 +159,7 @@ static bool read_in_parts(const wc_dataset *dataset, const wc_box *box, char *va
     uint64_t parts[WC_MAX_RANK];
     uint64_t room = CHUNKS_PER_READ;
     for (int a = box->rank - 1; a >= 0; a--) {
-        step[a] = wc_least(chunks.count[a], room);
+        step[a] = wc_most(wc_least(chunks.count[a], room), 1);
         parts[a] = wc_divide_up(chunks.count[a], step[a]);
         room /= step[a];
     }

@@ -105,29 +105,36 @@ static wc_status create_job(MPI_Comm comm, const wc_options *options, wc_job **j
     return remember(status, wc_job_error(*job));
 }
 
+static wc_status open_in_job(wc_job *job, const char *path, wc_mpi_access access, wc_mpi_file **file) {
+    wc_team *team = &job->all;
+    wc_hdf5_printer printer = wc_job_enter(job);
+    wc_mpi_file *made = wc_error_calloc(&team->error, 1, sizeof *made);
+    if (!file)
+        wc_error_set(&team->error, WC_ERROR_ARGUMENT, "there is nowhere to return the file");
+    if (wc_team_agree(team) && made) {
+        made->job = job;
+        open_file(made, path, access);
+    }
+    wc_status status = wc_job_leave(job, printer);
+    if (status == WC_OK && file) {
+        *file = made;
+    } else if (made) {
+        free(made->path);
+        free(made);
+    }
+    return remember(status, wc_job_error(job));
+}
+
 wc_status wc_mpi_open(MPI_Comm comm, const char *path, wc_mpi_access access, const wc_options *options,
                       wc_mpi_file **file) {
-    wc_mpi_file spare = {0};
-    wc_mpi_file *made = calloc(1, sizeof *made);
-    wc_mpi_file *self = made ? made : &spare;
-    wc_status status = create_job(comm, options, &self->job);
-    if (status == WC_OK) {
-        wc_hdf5_printer printer = wc_mpi_enter(self);
-        if (!made)
-            wc_error_memory(&self->job->all.error, sizeof *made);
-        if (!file)
-            wc_error_set(&self->job->all.error, WC_ERROR_ARGUMENT, "there is nowhere to return the file");
-        open_file(self, path, access);
-        status = wc_mpi_leave(self, printer);
-    }
-    if (status != WC_OK || !file) {
-        wc_job_free(self->job);
-        free(self->path);
-        free(made);
-        made = NULL;
-    }
     if (file)
-        *file = made;
+        *file = NULL;
+    wc_job *job = NULL;
+    wc_status status = create_job(comm, options, &job);
+    if (status == WC_OK)
+        status = open_in_job(job, path, access, file);
+    if (status != WC_OK)
+        wc_job_free(job);
     return status;
 }
 

@@ -23,7 +23,8 @@ wc_add_cmocka_test(mpi_failures SOURCES test_failures.c faults.c LIBRARIES mpi_f
 wc_add_cmocka_test(mpi_in_situ_failures SOURCES test_in_situ_failures.c blocks.c faults.c
                    LIBRARIES wc_in_situ mpi_fixture RANKS 2)
 foreach(target test_mpi_failures test_mpi_in_situ_failures)
-  wc_intercept(${target} malloc calloc realloc wc_allocate H5Dread H5Dwrite_chunk pread pwrite fdatasync)
+  wc_intercept(${target} malloc calloc realloc wc_allocate H5Dread H5Dwrite_chunk pread pread64 pwrite
+               pwrite64 fdatasync)
 endforeach()
 
 wc_add_cmocka_test(mpi_mock_device SOURCES test_device.c blocks.c mock_device.c LIBRARIES wc_in_situ mpi_fixture

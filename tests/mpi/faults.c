@@ -87,6 +87,10 @@ ssize_t __wrap_pwrite(int file, const void *bytes, size_t size, off_t address) {
     return strikes(FAULT_DISK_FULL) ? fail_with(ENOSPC) : __real_pwrite(file, bytes, size, address);
 }
 
+/* Their names under _FILE_OFFSET_BITS=64, which some builds of HDF5 pass on. */
+__typeof__(__wrap_pread) __wrap_pread64 __attribute__((alias("__wrap_pread")));
+__typeof__(__wrap_pwrite) __wrap_pwrite64 __attribute__((alias("__wrap_pwrite")));
+
 int __wrap_fdatasync(int file) {
     return strikes(FAULT_SYNC) ? fail_with(EIO) : __real_fdatasync(file);
 }
