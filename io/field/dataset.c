@@ -23,6 +23,22 @@ hid_t wc_native_type(wc_type type) {
     return H5I_INVALID_HID;
 }
 
+hid_t wc_create_with_checksums(hid_t file, hid_t type, hid_t space, hid_t creation) {
+    H5F_libver_t low = H5F_LIBVER_EARLIEST;
+    H5F_libver_t high = H5F_LIBVER_LATEST;
+    hid_t access = H5Fget_access_plist(file);
+    herr_t known = H5Pget_libver_bounds(access, &low, &high);
+    H5Pclose(access);
+    if (known < 0 || H5Fset_libver_bounds(file, H5F_LIBVER_V110, high) < 0)
+        return H5I_INVALID_HID;
+    hid_t id = H5Dcreate_anon(file, type, space, creation, H5P_DEFAULT);
+    /* After a failure, a further call would wipe the cause off the error stack. */
+    if (id < 0 || H5Fset_libver_bounds(file, low, high) >= 0)
+        return id;
+    H5Dclose(id);
+    return H5I_INVALID_HID;
+}
+
 static void to_hsize(hsize_t *to, const uint64_t *from, int rank) {
     for (int a = 0; a < rank; a++)
         to[a] = from[a];

@@ -24,6 +24,10 @@ typedef struct wc_dataset {
 
 hid_t wc_native_type(wc_type type);
 
+/* An anonymous dataset in the format of HDF5 1.10, whatever the rest of the file has: only there do its
+ * header and its chunk index carry checksums, without which one flipped bit could misplace a sound chunk. */
+hid_t wc_create_with_checksums(hid_t file, hid_t type, hid_t space, hid_t creation);
+
 /* Borrows `id` and `name`. Fails if the type is none of the codec's. */
 bool wc_dataset_describe(wc_dataset *dataset, hid_t id, const char *name, wc_error *error);
 

@@ -88,8 +88,8 @@ static bool create(wc_entry *entry, const wc_layout *layout) {
     hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     hid_t id = H5I_INVALID_HID;
     if (H5Pset_chunk(creation, rank, chunk) >= 0 && set_filter(creation, &layout->settings))
-        id = H5Dcreate_anon(entry->store->file, wc_native_type(layout->shape.type), space, creation,
-                            H5P_DEFAULT);
+        id =
+            wc_create_with_checksums(entry->store->file, wc_native_type(layout->shape.type), space, creation);
     if (id < 0)
         wc_error_hdf5(error_of(entry), "cannot create %s", entry->name);
     H5Pclose(creation);

@@ -70,6 +70,16 @@ static double number_attribute(const char *name) {
     return value;
 }
 
+static H5D_chunk_index_t index_type(void) {
+    H5D_chunk_index_t type = H5D_CHUNK_IDX_BTREE;
+    hid_t file = H5Fopen("live.h5", H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t dataset = H5Dopen2(file, "field", H5P_DEFAULT);
+    H5Dget_chunk_index_type(dataset, &type);
+    H5Dclose(dataset);
+    H5Fclose(file);
+    return type;
+}
+
 static void steps_are_appended_and_read_back(void **state) {
     (void)state;
     const field_spec field = {"field", {WC_FLOAT32, 3, {20, 35, 40}}};
@@ -88,6 +98,7 @@ static void steps_are_appended_and_read_back(void **state) {
     }
     free(own.values);
     assert_int_equal(step_digest("live.h5", "field", 2), chunk_digest("out.h5", "field"));
+    assert_int_equal(index_type(), H5D_CHUNK_IDX_EARRAY); /* which has checksums */
     assert_true(fabs(number_attribute("wavecompress_bound") - 4 * unscaled.bound) < 1e-7);
     assert_true(number_attribute("wavecompress_max_error") > 3 * unscaled.bound);
 

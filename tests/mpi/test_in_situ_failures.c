@@ -78,8 +78,7 @@ static void memory_runs_out(void **state) {
     }
 }
 
-/* As on a full disk, the file can be overwritten but cannot grow. The second step splits the root of its
- * index. */
+/* As on a full disk, the file can be overwritten but cannot grow. */
 static void the_file_cannot_grow(void **state) {
     (void)state;
     struct rlimit usual;
