@@ -18,7 +18,8 @@ static wc_status commit_type(wc_copier *copier, size_t object, char *cause) {
 }
 
 wc_status wc_copier_begin(const wc_inventory *source, hid_t file, wc_copier *copier, char *cause) {
-    *copier = (wc_copier){source, file, calloc(source->object_count, sizeof *copier->objects), 0};
+    *copier = (wc_copier){
+        .source = source, .file = file, .objects = calloc(source->object_count, sizeof *copier->objects)};
     wc_status status = copier->objects ? WC_OK : wc_out_of_memory(cause);
     for (size_t k = 0; k < source->object_count && status == WC_OK; k++) {
         if (source->objects[k].kind == H5O_TYPE_NAMED_DATATYPE) {
@@ -73,21 +74,21 @@ static hid_t open_original(const wc_copier *copier, const wc_dataset_info *datas
 }
 
 /* A compressed dataset takes the format of HDF5 1.10, whatever the rest of the file has: only there do its
- * header and its chunk index carry checksums, without which one flipped bit could misplace a sound chunk. */
-static hid_t create_with_checksums(hid_t file, hid_t type, hid_t space, hid_t creation) {
-    wc_scoped_id access = H5Fget_access_plist(file);
-    H5F_libver_t low = H5F_LIBVER_EARLIEST, high = H5F_LIBVER_LATEST;
-    if (H5Pget_libver_bounds(access, &low, &high) < 0 ||
-        H5Fset_libver_bounds(file, H5F_LIBVER_V110, high) < 0) {
-        return H5I_INVALID_HID;
+ * header and its chunk index carry checksums, without which one flipped bit could misplace a sound chunk.
+ * A change of format flushes the whole file, so it is not made for each dataset. */
+static bool use_checksums(wc_copier *copier, bool wanted) {
+    if (wanted == copier->with_checksums) {
+        return true;
     }
-    hid_t id = H5Dcreate_anon(file, type, space, creation, H5P_DEFAULT);
-    /* After a failure, a further call would wipe the cause off the error stack. */
-    if (id >= 0 && H5Fset_libver_bounds(file, low, high) < 0) {
-        wc_hdf_close(&id);
-        return H5I_INVALID_HID;
+    if (wanted) {
+        wc_scoped_id access = H5Fget_access_plist(copier->file);
+        if (H5Pget_libver_bounds(access, &copier->own_format, NULL) < 0) {
+            return false;
+        }
     }
-    return id;
+    copier->with_checksums = wanted;
+    return H5Fset_libver_bounds(copier->file, wanted ? H5F_LIBVER_V110 : copier->own_format,
+                                H5F_LIBVER_LATEST) >= 0;
 }
 
 /* Until it has a link, a replacement is kept alive by a count of its own. */
@@ -99,9 +100,8 @@ wc_status wc_copier_replace(wc_copier *copier, const wc_dataset_info *dataset, c
     wc_scoped_id space = space_for(original, dataset, storage->shape);
     wc_scoped_id creation = wc_storage_for_field(original, storage);
     wc_object_id identity;
-    *id = creation < 0        ? H5I_INVALID_HID
-          : storage->settings ? create_with_checksums(copier->file, type, space, creation)
-                              : H5Dcreate_anon(copier->file, type, space, creation, H5P_DEFAULT);
+    bool ready = creation >= 0 && use_checksums(copier, storage->settings != NULL);
+    *id = ready ? H5Dcreate_anon(copier->file, type, space, creation, H5P_DEFAULT) : H5I_INVALID_HID;
     if (*id < 0 || H5Oincr_refcount(*id) < 0 || !wc_hdf_identify(*id, &identity)) {
         return wc_hdf_fail(cause, "cannot create %s", dataset->path);
     }
@@ -223,6 +223,9 @@ static wc_status link_bare_array(wc_copier *copier, char *cause) {
 
 wc_status wc_copier_finish(wc_copier *copier, char *cause) {
     const wc_inventory *source = copier->source;
+    if (!use_checksums(copier, false)) {
+        return wc_hdf_fail(cause, "cannot write the output");
+    }
     if (source->file < 0) {
         return link_bare_array(copier, cause);
     }

@@ -22,6 +22,8 @@ typedef struct wc_copier {
     hid_t file;
     wc_copy_state *objects;   /* one for each of the source's */
     uint64_t lost_references; /* those to deleted objects, which became null */
+    bool with_checksums;      /* whether the file is set to a newer format than its own */
+    H5F_libver_t own_format;
 } wc_copier;
 
 /* `file` is empty, and was created as the source's shell says. Free the copier after a failure too, and
