@@ -68,7 +68,7 @@ def test_cpu_job_and_verification(tmp_path, path):
     matching = Job(tmp_path, "verify.sbatch", path, compressed, sbatch=afterwards)
     mismatched = Job(tmp_path, "verify.sbatch", other, compressed, sbatch=[*afterwards, "--ntasks=2"])
     job.assert_completes()
-    assert job.log.count("4 threads") == 16
+    assert job.log.count("4 threads\n") == 16
     assert_as_from_one_rank(path, compressed)
     matching.assert_completes()
     assert mismatched.wait() == {"FAILED"}

@@ -136,7 +136,9 @@ def test_zero_bound_is_lossless(path, mode):
 
 
 @each_mode
-@pytest.mark.parametrize(("dtype", "value"), [("f4", 273.15), ("f8", -1e-300), ("i1", -108), ("u4", 2**32 - 1)])
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("f4", 273.15), ("f8", -1e-300), ("i1", -108), ("u4", 2**32 - 1)]
+)
 def test_constant_is_exact_and_tiny(path, parameters, dtype, value):
     values = np.full((10, 10), value, dtype)
     decoded, size = round_trip(path, values, parameters)

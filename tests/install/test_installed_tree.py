@@ -42,9 +42,12 @@ def from_deb(folder):
 def from_clone(folder):
     clone = folder / "clone"
     run("git", "clone", SOURCE_DIR.as_uri(), clone)
-    run(
-        CMAKE, "-S", clone, "-B", clone / "build", "-DWC_TESTS=OFF", f"-DCMAKE_INSTALL_PREFIX={folder}/prefix"
+    options = (
+        "-DWC_TESTS=OFF",
+        f"--install-prefix={folder}/prefix",
+        *os.environ.get("CMAKE_ARGS", "").split(),
     )
+    run(CMAKE, "-S", clone, "-B", clone / "build", *options)
     run(CMAKE, "--build", clone / "build", "--parallel", os.cpu_count(), "--target", "install", timeout=1800)
     shutil.rmtree(clone)
     return folder / "prefix"
