@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#define CURSOR_UP "\033[A"
 #define BAR_WIDTH 24
 #define BAR_INTERVAL 0.1
 #define LINE_INTERVAL 10.0
@@ -17,13 +18,17 @@ double seconds_now(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static bool under_mpirun(void) {
+    return getenv("OMPI_COMM_WORLD_SIZE") != NULL;
+}
+
 /* Under mpirun our own streams are pipes or stand-ins, so what counts is where its standard error goes. */
 static bool writes_to_terminal(void) {
     const char *terminal = getenv("TERM");
     if (terminal && strcmp(terminal, "dumb") == 0) {
         return false;
     }
-    if (!getenv("OMPI_COMM_WORLD_SIZE")) {
+    if (!under_mpirun()) {
         return isatty(STDERR_FILENO);
     }
     char target[32] = "";
@@ -55,7 +60,8 @@ static phrase say_pace(uint64_t done, uint64_t total, double elapsed) {
 void progress_update(progress *p, uint64_t done, uint64_t total) {
     double now = seconds_now();
     bool bar = p->style == PROGRESS_BAR;
-    bool due = bar ? !p->drawn || now - p->shown >= BAR_INTERVAL : now - p->shown >= LINE_INTERVAL;
+    bool due =
+        bar ? !p->drawn || done >= total || now - p->shown >= BAR_INTERVAL : now - p->shown >= LINE_INTERVAL;
     if (p->style == PROGRESS_NONE || !due || total == 0) {
         return;
     }
@@ -71,15 +77,16 @@ void progress_update(progress *p, uint64_t done, uint64_t total) {
     char cells[BAR_WIDTH + 1] = "";
     memset(cells, '-', BAR_WIDTH);
     memset(cells, '#', (size_t)(share * BAR_WIDTH));
-    fprintf(stderr, "\r%s [%s] %s\033[K", p->verb, cells, figures.text);
-    fflush(stderr);
+    /* Open MPI 5 holds back an unfinished line, so each is ended, and the next goes up again. */
+    fprintf(stderr, "%s\r%s [%s] %s\033[K\n", p->drawn ? CURSOR_UP : "", p->verb, cells, figures.text);
     p->drawn = true;
 }
 
+/* Under mpirun the bar stays: standard output may overtake us, and we would rub out a line of that. */
 void progress_clear(progress *p) {
-    if (p->drawn) {
-        fputs("\r\033[K", stderr);
+    if (p->drawn && !under_mpirun()) {
+        fputs(CURSOR_UP "\r\033[K", stderr);
         fflush(stderr);
-        p->drawn = false;
     }
+    p->drawn = false;
 }
