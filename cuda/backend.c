@@ -21,7 +21,7 @@ static size_t scratch_size(const wc_context *context, const wc_grid *grid, size_
 static void destroy(wc_context *context) {
     wc_gpu *gpu = context->state;
     int previous = wc_gpu_enter(context);
-    for (wc_lane *lane = gpu->lanes; lane < gpu->lanes + WC_GPU_LANES; lane++) {
+    for (wc_lane *lane = gpu->lanes; lane <= gpu->lanes + WC_GPU_LANES; lane++) {
         wc_release(context, WC_MEMORY_WORK, lane->work.memory);
         wc_release(context, WC_MEMORY_WORK, lane->mirror.memory);
         wc_release(context, WC_MEMORY_STAGING, lane->notes.memory);
@@ -70,13 +70,13 @@ static void make_constants(wc_gpu_constants *constants) {
         constants->crc_blocks[bit] = factor;
 }
 
-/* Earlier lanes go first, so that batches reach their waits one after another. */
+/* Earlier lanes go first, so that batches reach their waits one after another. All wait for a nested call. */
 static cudaError_t make_streams(wc_gpu *gpu) {
     int last = 0, first = 0;
     cudaError_t error = cudaDeviceGetStreamPriorityRange(&last, &first);
-    for (int index = 0; !error && index < WC_GPU_LANES; index++)
+    for (int index = 0; !error && index <= WC_GPU_LANES; index++)
         error = cudaStreamCreateWithPriority(&gpu->lanes[index].stream, cudaStreamNonBlocking,
-                                             WC_MIN(first + index, last));
+                                             index == WC_GPU_LANES ? first : WC_MIN(first + 1 + index * (int)wc_knob("PRIO", 1), last));
     /* A stream of our own waits for the default one, which is where a caller without streams works. */
     if (!error && gpu->own_stream)
         error = cudaStreamCreate(&gpu->stream);
@@ -95,7 +95,7 @@ static wc_status start(wc_context *context, wc_gpu *gpu) {
     (void)snprintf(context->gpu_name, sizeof context->gpu_name, "%s (%04x:%02x:%02x)", properties.name,
                    (unsigned)properties.pciDomainID, (unsigned)properties.pciBusID,
                    (unsigned)properties.pciDeviceID);
-    for (int index = 0; index < WC_GPU_LANES; index++)
+    for (int index = 0; index <= WC_GPU_LANES; index++)
         if (!(gpu->lanes[index].plans = calloc(WC_BATCH_CHUNKS, sizeof(wc_plan))))
             return WC_ERROR_MEMORY;
     wc_gpu_constants constants;

@@ -8,7 +8,7 @@ enum {
 };
 
 size_t wc_batch_size(uint64_t chunk_points) {
-    return WC_MIN(WC_MAX(WC_BATCH_POINTS / chunk_points, 1), WC_BATCH_CHUNKS);
+    return WC_MIN(WC_MAX((1U << wc_knob("BATCH", 25)) / chunk_points, 1), WC_BATCH_CHUNKS);
 }
 
 wc_status wc_lane_reserve(wc_context *context, wc_lane *lane, size_t notes, size_t replies) {
@@ -50,11 +50,13 @@ typedef struct run {
     wc_context *context;
     wc_step *const *steps;
     void *call;
-    size_t oldest, next; /* the batches under way */
+    wc_lane *lanes;
+ size_t lane_count;
+ size_t oldest, next; /* the batches under way */
 } run;
 
 static wc_lane *lane_of(const run *self, size_t batch) {
-    return &((wc_gpu *)self->context->state)->lanes[batch % WC_GPU_LANES];
+    return &self->lanes[batch % self->lane_count];
 }
 
 /* Errors of launches and queued copies stay with the runtime, so one check serves a whole step. */
@@ -89,11 +91,13 @@ static wc_status advance(run *self) {
 wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_step *const *steps, void *call) {
     wc_gpu *gpu = context->state;
     int previous = wc_gpu_enter(context);
-    run self = {context, steps, call, 0, 0};
+    bool nested = gpu->busy;
+ run self = {context, steps, call, gpu->lanes + (nested ? WC_GPU_LANES : 0), nested ? 1 : WC_GPU_LANES, 0, 0};
+ gpu->busy = true;
     size_t batches = wc_divide_up(count, batch);
     wc_status status = wc_gpu_check(context, cudaEventRecord(gpu->queued, gpu->stream), "joining the stream");
     while (!status && self.oldest < batches) {
-        if (self.next == batches || self.next == self.oldest + WC_GPU_LANES) {
+        if (self.next == batches || self.next == self.oldest + self.lane_count) {
             status = advance(&self);
             continue;
         }
@@ -104,7 +108,8 @@ wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_ste
         cudaStreamWaitEvent(lane->stream, gpu->queued, 0);
         status = take_step(&self, lane);
     }
-    for (int index = 0; status && index < WC_GPU_LANES; index++)
-        cudaStreamSynchronize(gpu->lanes[index].stream);
+    for (size_t index = 0; status && index < self.lane_count; index++)
+ cudaStreamSynchronize(self.lanes[index].stream);
+ gpu->busy = nested;
     return wc_gpu_leave(context, previous, status);
 }

@@ -79,3 +79,21 @@ template <class V> WC_DEVICE void copy_to_shared(V &to, const V *from) {
     for (unsigned word = threadIdx.x; word < sizeof(V) / 4; word += blockDim.x)
         ((uint32_t *)&to)[word] = ((const uint32_t *)from)[word];
 }
+
+/* Says that a value is the same across the warp, so that the compiler need not allow for lanes that part. */
+template <class V> WC_DEVICE V uniform(V value) {
+    return (V)__shfl_sync(ALL_LANES, value, 0);
+}
+
+/* Says that a pointer read from memory is to device memory, which has faster instructions. */
+template <class V> WC_DEVICE V *global(V *pointer) {
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
+/* One instruction, where pointer arithmetic takes two or more. */
+template <class V> WC_DEVICE V *step_on(V *pointer, uint32_t steps, uint32_t step_bytes) {
+    V *moved;
+    asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(moved) : "r"(steps), "r"(step_bytes), "l"(pointer));
+    return global(moved);
+}

@@ -37,7 +37,8 @@ typedef struct wc_gpu {
     bool own_stream;
     cudaEvent_t queued;
     wc_gpu_constants *constants;
-    wc_lane lanes[WC_GPU_LANES];
+    wc_lane lanes[WC_GPU_LANES + 1]; /* the last is for a call made while the others are busy */
+ bool busy;
     wc_model_cache cache;
     wc_parts parts;
 } wc_gpu;
@@ -75,7 +76,7 @@ wc_gpu_batch wc_lane_batch(const wc_context *context, const wc_lane *lane);
  */
 typedef wc_status wc_step(wc_context *context, wc_lane *lane, void *call);
 
-/* `steps` ends with NULL. Returns when no lane has work left, also after a failure. */
+/* `steps` ends with NULL. Returns when no lane has work left, also after a failure. A step may call this too. */
 wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_step *const *steps, void *call);
 
 /* How many chunks of this size make a batch. */
@@ -101,7 +102,7 @@ wc_status wc_gpu_survey(wc_context *context, wc_type type, const wc_survey *surv
                         size_t count, wc_statistics *statistics);
 wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
                        size_t count, wc_histogram *histogram);
-wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, const wc_chunk_job *jobs,
                         size_t count, uint8_t *out, size_t capacity, wc_encoded *results);
 wc_status wc_gpu_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                         const wc_stored *chunks, size_t count, wc_failure *failures);

@@ -3,8 +3,10 @@
 
 typedef struct encode_call {
     const wc_codebook *codebook;
-    const wc_chunk_job *jobs;
-    wc_histogram *histogram;
+    const wc_pending *pending;
+ const wc_chunk_job *jobs;
+ size_t count;
+ wc_histogram *histogram;
     uint8_t *out;
     size_t capacity, used;
     wc_encoded *results;
@@ -106,6 +108,17 @@ wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const w
     return wc_run_batches(context, count, wc_batch_size(wc_points(codebook->shape)), steps, &call);
 }
 
+/* Once every lane has work, training can go on beside it. */
+static wc_status analyse_and_train(wc_context *context, wc_lane *lane, void *argument) {
+    encode_call *call = argument;
+    wc_status status = analyse(context, lane, call);
+    if (status || (lane->first + lane->count < call->count && lane->first < (wc_knob("AHEAD", WC_GPU_LANES) - 1) * lane->count))
+        return status;
+    const wc_pending *pending = call->pending;
+    call->pending = NULL;
+    return wc_run_pending(pending);
+}
+
 static wc_status code_parts(wc_context *context, wc_lane *lane, void *argument) {
     const wc_codebook *codebook = ((const encode_call *)argument)->codebook;
     finish_plans(lane, codebook);
@@ -199,10 +212,10 @@ static wc_status pack(wc_context *context, wc_lane *lane, void *argument) {
     return WC_OK;
 }
 
-wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, const wc_chunk_job *jobs,
                         size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
-    static wc_step *const steps[] = {analyse, code_parts, pack, NULL};
-    encode_call call = {.codebook = codebook, .jobs = jobs, .capacity = capacity, .results = results};
+    static wc_step *const steps[] = {analyse_and_train, code_parts, pack, NULL};
+    encode_call call = {.codebook = codebook, .pending = pending, .jobs = jobs, .count = count, .capacity = capacity, .results = results};
     call.out = out;
     return wc_run_batches(context, count, wc_batch_size(wc_points(codebook->shape)), steps, &call);
 }

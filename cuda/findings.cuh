@@ -1,25 +1,41 @@
-/* What a forward transform notes about each point, besides its residual. */
+/* Quantising any point of the fitted wavelet, and what is noted about it besides its residual. */
 #pragma once
 
 #include "common.cuh"
+
+template <class T> struct coded_point {
+    typename T::real decoded, error;
+    int narrow;
+    bool exact;
+};
+
+template <class T> WC_DEVICE bool is_narrow(typename T::whole residual) {
+    return (typename T::bits)residual + WC_NARROW_MAX <= 2 * WC_NARROW_MAX;
+}
+
+/* Also sets the point's bit of the mask, or stores its wide residual. */
+template <class T>
+WC_DEVICE coded_point<T> quantize_point(const wc_gpu_chunk &chunk, const typename T::wc_rule &rule, const uint32_t place[3],
+                                        size_t slot, typename T::real prediction, typename T::real value) {
+    bool halo = place[0] >= chunk.extent[0] || place[1] >= chunk.extent[1] || place[2] >= chunk.extent[2];
+    wc_quantizer_kind kind = chunk.quantizer.kind;
+    typename T::wc_outcome outcome =
+        halo ? T::wc_quantize_halo(&rule, kind, prediction, value) : T::wc_quantize(&rule, kind, prediction, value, true);
+    int narrow = outcome.exact ? WC_ABSENT : is_narrow<T>(outcome.residual) ? (int)outcome.residual : WC_WIDE;
+    if (outcome.exact)
+        atomicOr(chunk.work.mask + wc_mask_row(chunk.extent, place[0], place[1]) + place[2] / 32, 1U << place[2] % 32);
+    if (narrow == WC_WIDE)
+        ((typename T::whole *)chunk.work.wide)[slot] = outcome.residual;
+    return {outcome.decoded, outcome.error, narrow, outcome.exact};
+}
 
 template <class T> struct findings {
     typename T::real worst;
     uint32_t exact;
 
-    /* Returns the 16-bit residual. `place` is only used if the point must be stored exactly. */
-    __device__ __forceinline__ int note(const wc_gpu_chunk &chunk, const typename T::wc_outcome &outcome,
-                                        size_t slot, uint32_t z, uint32_t y, uint32_t x) {
-        worst = WC_MAX(worst, outcome.error);
-        if (outcome.exact) {
-            atomicOr(chunk.work.mask + wc_mask_row(chunk.extent, z, y) + x / 32, 1U << x % 32);
-            exact++;
-            return WC_ABSENT;
-        }
-        if ((typename T::bits)outcome.residual + WC_NARROW_MAX <= 2 * WC_NARROW_MAX)
-            return (int)outcome.residual;
-        ((typename T::whole *)chunk.work.wide)[slot] = outcome.residual;
-        return WC_WIDE;
+    __device__ __forceinline__ void note(const coded_point<T> &point) {
+        worst = fmax(worst, point.error);
+        exact += point.exact;
     }
 
     /* For whole warps. */

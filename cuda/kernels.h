@@ -17,11 +17,14 @@ extern "C" {
 
 enum {
     WC_TOP_CELLS = 1024, /* levels this small are all done by one block */
-    WC_COMPARE_BLOCKS = 64,
+    WC_ROW_THREADS = 384,
+ WC_COMPARE_BLOCKS = 64,
     WC_CRC_THREADS = 128,
     WC_CRC_SLICE = 256 /* bytes for each thread */
 };
 
+#include <stdlib.h>
+static inline uint32_t wc_knob(const char *name, uint32_t value) { const char *s = getenv(name); return s ? (uint32_t)atoi(s) : value; }
 /* What is the same for every call. */
 typedef struct wc_gpu_constants {
     wc_stencil stencil[WC_ALL_AXES + 1][WC_MAX_BANDS];
@@ -122,7 +125,7 @@ WC_INLINE bool wc_has_pass(const wc_gpu_chunk *chunk, int level) {
 /* Whether the fast kernels serve a level: they give a thread two cells, and a block whole rows. */
 WC_INLINE bool wc_takes_rows(const wc_gpu_chunk *chunk, const wc_level *level) {
     return chunk->plain && (level->axes | WC_AXIS_Z) == WC_ALL_AXES && level->pitch % 2 == 0 &&
-           level->cells[2] <= 1024;
+           level->cells[2] <= 2 * WC_ROW_THREADS && chunk->view.row_stride << level->shift[1] < 1 << 28;
 }
 
 void wc_launch_measure(const wc_gpu_batch *batch);

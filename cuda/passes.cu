@@ -3,7 +3,7 @@
 
 enum {
     PASS_THREADS = 256,
-    TOP_THREADS = 512
+    PASS_ROUNDS = 4, TOP_THREADS = 768
 };
 
 /* Gives a finished point to the next finer level, or to the decoder's view. */
@@ -26,114 +26,141 @@ WC_DEVICE void hand_on(const wc_gpu_chunk &chunk, int index, int parity, const u
                       T::wc_stored_bits(value, chunk.type));
 }
 
-template <class T>
-WC_DEVICE typename T::real predict(const wc_gpu_chunk &chunk, const wc_stencil &stencil, int index, int band,
-                                   const uint32_t cell[3]) {
+/* A tap of a band, worked out for one level. */
+struct alignas(16) placed_tap {
+    int step[3];
+    uint32_t first; /* its coset's first value */
+    int last[3];
+    float weight;
+};
+
+typedef placed_tap placed_stencil[2 * WC_PAIRS];
+
+WC_DEVICE placed_tap place_tap(const wc_gpu_chunk &chunk, const wc_gpu_constants *constants, int index, int band, int number) {
     const wc_level *level = chunk.level + index;
-    typename T::real sums[WC_PAIRS], weights[WC_PAIRS];
-    const typename T::real *grid = (const typename T::real *)chunk.work.grids + level->first_value;
-    uint32_t strides[3] = {(uint32_t)level->plane_stride, level->pitch, 1}, sizes[3][3];
+    wc_tap tap = constants->stencil[level->axes][band].tap[number];
+    placed_tap placed = {{}, tap.coset * (uint32_t)level->coset_stride, {}, chunk.weights[index][band][number / 2]};
     for (int axis = 0; axis < 3; axis++) {
-        sizes[axis][0] = level->coarse[axis];
-        sizes[axis][1] = level->cells[axis];
-        sizes[axis][2] = level->size[axis] / 2;
+        placed.step[axis] = tap.step[axis];
+        placed.last[axis] = (int)wc_coset_size(level, tap.parity, axis) - 1;
     }
+    return placed;
+}
+
+template <class T>
+WC_DEVICE typename T::real predict(const wc_gpu_chunk &chunk, const wc_level *level, const placed_stencil &stencil,
+                                   const uint32_t cell[3]) {
+    typename T::real sums[WC_PAIRS], weights[WC_PAIRS];
+    const typename T::real *grid = global((const typename T::real *)chunk.work.grids) + level->first_value;
+    uint32_t strides[3] = {(uint32_t)level->plane_stride, level->pitch, 1};
     WC_UNROLL
     for (int number = 0; number < 2 * WC_PAIRS; number++) {
-        wc_tap tap = stencil.tap[number];
-        uint32_t offset = tap.coset * (uint32_t)level->coset_stride;
-        for (int axis = 0; axis < 3; axis++) {
-            const uint32_t *size = sizes[axis];
-            uint32_t count = !tap.parity ? size[0] : wc_has_axis(tap.parity, axis) ? size[2] : size[1];
-            offset += wc_clamp_cell(cell[axis], tap.step[axis], count) * strides[axis];
-        }
+        placed_tap tap = stencil[number];
+        uint32_t offset = tap.first;
+        for (int axis = 0; axis < 3; axis++)
+            offset += max(min((int)cell[axis] + tap.step[axis], tap.last[axis]), 0) * strides[axis];
         sums[number / 2] = number % 2 ? sums[number / 2] + grid[offset] : grid[offset];
-        weights[number / 2] = chunk.weights[index][band][number / 2];
+        weights[number / 2] = tap.weight;
     }
-    return T::wc_blend(sums, weights, chunk.quantizer.kind == WC_BITS);
+    return chunk.quantizer.kind == WC_BITS ? T::wc_blend(sums, weights, true) : T::wc_blend(sums, weights, false);
 }
 
 template <class T, bool FORWARD>
-WC_DEVICE void code_cell(const wc_gpu_chunk &chunk, const wc_gpu_constants *constants,
-                         const typename T::wc_rule &rule, int index, int band, uint32_t number,
-                         findings<T> &found) {
+WC_DEVICE void code_cell(const wc_gpu_chunk &chunk, const placed_stencil &stencil, const typename T::wc_rule &rule,
+                         int index, int band, uint32_t number, findings<T> &found) {
     const wc_level *level = chunk.level + index;
-    typename T::real *grids = (typename T::real *)chunk.work.grids, value = 0, decoded;
+    typename T::real *grids = (typename T::real *)chunk.work.grids, decoded;
     int parity = wc_band_parity(level->axes, band);
+    size_t slot = wc_slot_row(level, band, 0, 0) + number;
     uint32_t cell[3], place[3];
     unfold(number, level->cells[1], level->cells[2], cell);
-    if (cell[0] >= level->cells[0])
-        return;
-    if (band == 0 && level->axes)
+    if (band == 0 && level->axes && cell[0] < level->cells[0])
         hand_on<T, FORWARD>(chunk, index, 0, cell, grids[wc_grid_row(level, 0, cell[0], cell[1]) + cell[2]]);
-    bool halo = false;
+    bool exists = true;
     for (int axis = 0; axis < 3; axis++) {
-        if (cell[axis] >= wc_coset_size(level, parity, axis))
-            return;
+        exists &= cell[axis] < wc_coset_size(level, parity, axis);
         place[axis] = wc_coordinate(level, parity, axis, cell[axis]);
-        halo |= place[axis] >= chunk.extent[axis];
+    }
+    if (!exists) {
+        if (FORWARD && number < wc_band_slots(level))
+            chunk.work.residuals[slot] = WC_ABSENT;
+        return;
     }
 
-    size_t slot = wc_slot_row(level, band, cell[0], cell[1]) + cell[2];
     int narrow = FORWARD ? 0 : chunk.work.residuals[slot];
-    if (FORWARD)
-        value = T::wc_load(chunk.view.data, view_index(chunk.view, place), chunk.type);
-    typename T::real prediction =
-        level->axes ? predict<T>(chunk, constants->stencil[level->axes][band], index, band, cell) : rule.low;
-    wc_quantizer_kind kind = chunk.quantizer.kind;
+    typename T::real value = FORWARD ? T::wc_load(chunk.view.data, view_index(chunk.view, place), chunk.type) : 0;
+    typename T::real prediction = level->axes ? predict<T>(chunk, level, stencil, cell) : rule.low;
     if (FORWARD) {
-        typename T::wc_outcome outcome = halo ? T::wc_quantize_halo(&rule, kind, prediction, value)
-                                              : T::wc_quantize(&rule, kind, prediction, value, true);
-        chunk.work.residuals[slot] = (int16_t)found.note(chunk, outcome, slot, place[0], place[1], place[2]);
-        decoded = outcome.decoded;
+        coded_point<T> point = quantize_point<T>(chunk, rule, place, slot, prediction, value);
+        chunk.work.residuals[slot] = (int16_t)point.narrow;
+        found.note(point);
+        decoded = point.decoded;
     } else {
-        typename T::whole residual =
-            narrow == WC_WIDE ? ((typename T::whole *)chunk.work.wide)[slot] : narrow;
-        decoded = T::wc_restore(&rule, kind, prediction, residual, narrow == WC_ABSENT);
+        typename T::whole residual = narrow == WC_WIDE ? ((typename T::whole *)chunk.work.wide)[slot] : narrow;
+        decoded = T::wc_restore(&rule, chunk.quantizer.kind, prediction, residual, narrow == WC_ABSENT);
     }
     if (level->axes)
         grids[wc_grid_row(level, band + 1, cell[0], cell[1]) + cell[2]] = decoded;
     hand_on<T, FORWARD>(chunk, index, parity, cell, decoded);
 }
 
+/* Passes wait for each other, so what they look up is first brought into shared memory. */
+struct shared_chunk {
+    wc_gpu_chunk chunk;
+    wc_level levels[WC_MAX_LEVELS];
+
+    __device__ __forceinline__ void load(const wc_gpu_chunk *given) {
+        copy_to_shared(chunk, given);
+        for (unsigned word = threadIdx.x; word < given->levels * sizeof(wc_level) / 4; word += blockDim.x)
+            ((uint32_t *)levels)[word] = ((const uint32_t *)given->level)[word];
+        __syncthreads();
+        if (threadIdx.x == 0)
+            chunk.level = levels;
+        __syncthreads();
+    }
+};
+
 template <class T, bool FORWARD>
 __global__ void __launch_bounds__(PASS_THREADS)
     band_pass(const wc_gpu_chunk *chunks, const wc_gpu_constants *constants, int index, int band) {
-    const wc_gpu_chunk &chunk = chunks[blockIdx.y];
-    if (!wc_has_pass(&chunk, index) || wc_takes_rows(&chunk, chunk.level + index) ||
-        band >= chunk.level[index].bands)
+    __shared__ shared_chunk own;
+    __shared__ placed_stencil stencil;
+    const wc_gpu_chunk *given = chunks + blockIdx.y;
+    if (!wc_has_pass(given, index) || wc_takes_rows(given, given->level + index) || band >= given->level[index].bands)
         return;
+    if (threadIdx.x < 2 * WC_PAIRS)
+        stencil[threadIdx.x] = place_tap(*given, constants, index, band, threadIdx.x);
+    own.load(given);
+    typename T::wc_rule rule = T::wc_make_rule(&own.chunk.quantizer, own.chunk.type);
     findings<T> found = {};
-    code_cell<T, FORWARD>(chunk, constants, T::wc_make_rule(&chunk.quantizer, chunk.type), index, band,
-                          blockIdx.x * PASS_THREADS + threadIdx.x, found);
+    for (uint32_t number = blockIdx.x * PASS_THREADS + threadIdx.x; number < wc_band_slots(own.levels + index);
+         number += gridDim.x * PASS_THREADS)
+        code_cell<T, FORWARD>(own.chunk, stencil, rule, index, band, number, found);
     if (FORWARD)
-        found.report(chunk.measures);
+        found.report(own.chunk.measures);
 }
 
-/* Each of these passes waits for the one before, so what they read is first brought into shared memory. */
 template <class T, bool FORWARD>
-__global__ void __launch_bounds__(TOP_THREADS)
-    top_passes(const wc_gpu_chunk *chunks, const wc_gpu_constants *constants) {
-    __shared__ wc_gpu_chunk chunk;
-    __shared__ wc_level levels[WC_MAX_LEVELS];
+__global__ void __launch_bounds__(TOP_THREADS) top_passes(const wc_gpu_chunk *chunks, const wc_gpu_constants *constants) {
+    __shared__ shared_chunk own;
+    __shared__ placed_stencil stencils[WC_MAX_BANDS];
     if (chunks[blockIdx.x].method != WC_FITTED)
         return;
-    if (threadIdx.x == 0) {
-        chunk = chunks[blockIdx.x];
-        chunk.level = levels;
-    }
-    if ((int)threadIdx.x < chunks[blockIdx.x].levels)
-        levels[threadIdx.x] = chunks[blockIdx.x].level[threadIdx.x];
-    __syncthreads();
-
+    own.load(chunks + blockIdx.x);
+    const wc_gpu_chunk &chunk = own.chunk;
     typename T::wc_rule rule = T::wc_make_rule(&chunk.quantizer, chunk.type);
     findings<T> found = {};
-    for (int index = chunk.levels - 1; index >= WC_MAX(chunk.top, chunk.finest); index--)
-        for (int band = 0; band < levels[index].bands; band++) {
-            for (uint32_t number = threadIdx.x; number < wc_band_slots(levels + index); number += TOP_THREADS)
-                code_cell<T, FORWARD>(chunk, constants, rule, index, band, number, found);
+    for (int index = chunk.levels - 1; index >= WC_MAX(chunk.top, chunk.finest); index--) {
+        int bands = own.levels[index].bands, tap = threadIdx.x % (2 * WC_PAIRS), band = threadIdx.x / (2 * WC_PAIRS);
+        if (band < bands)
+            stencils[band][tap] = place_tap(chunk, constants, index, band, tap);
+        __syncthreads();
+        for (band = 0; band < bands; band++) {
+            for (uint32_t number = threadIdx.x; number < wc_band_slots(own.levels + index); number += TOP_THREADS)
+                code_cell<T, FORWARD>(chunk, stencils[band], rule, index, band, number, found);
             __syncthreads();
         }
+    }
     if (FORWARD)
         found.report(chunk.measures);
 }
@@ -148,7 +175,7 @@ template <class T, bool FORWARD> static void launch_level(const wc_gpu_batch *ba
             bands = WC_MAX(bands, level->bands);
         }
     }
-    dim3 grid(blocks_for(slots, PASS_THREADS), batch->count);
+    dim3 grid(blocks_for(slots, PASS_THREADS * PASS_ROUNDS), batch->count);
     for (int band = 0; band < bands; band++)
         band_pass<T, FORWARD>
             <<<grid, PASS_THREADS, 0, batch->stream>>>(batch->chunks, batch->constants, index, band);

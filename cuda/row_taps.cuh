@@ -22,42 +22,34 @@ static __host__ __device__ constexpr fixed_tap tap_of(int axes, int parity, int 
     return tap;
 }
 
+/* Where each coset's planes near one plane of cells begin. */
+enum { PLANE_STEPS = 2 * WC_STENCIL_REACH + 1 };
+template <class T> using near_planes = typename T::real *[WC_MAX_BANDS + 1][PLANE_STEPS];
+
+/* The last cell along an axis of the even coset, of the others that are even along it, and of the odd ones. */
+struct alignas(16) last_cells {
+    int coarse, even, odd;
+    uint32_t step_bytes;
+
+    __device__ __forceinline__ int of(int parity, int axis) const {
+        return !parity ? coarse : wc_has_axis(parity, axis) ? odd : even;
+    }
+};
+
 template <class T, int AXES> struct row_taps {
     typedef typename T::real real;
     typedef typename T::real2 real2;
 
-    real *grid;
-    uint32_t pitch, plane_stride, coset_stride;
-    int coarse[3], even[3], odd[3]; /* the last cell of each kind of coset */
-    int z, y, x;                    /* the first of the thread's two cells */
-
-    __device__ __forceinline__ void start(const wc_level &level, void *grids) {
-        grid = (real *)grids + level.first_value;
-        pitch = level.pitch;
-        plane_stride = (uint32_t)level.plane_stride;
-        coset_stride = (uint32_t)level.coset_stride;
-        for (int axis = 0; axis < 3; axis++) {
-            coarse[axis] = (int)level.coarse[axis] - 1;
-            even[axis] = (int)level.cells[axis] - 1;
-            odd[axis] = (int)level.size[axis] / 2 - 1;
-        }
-    }
-
-    __device__ __forceinline__ int last(int parity, int axis) const {
-        return !parity ? coarse[axis] : wc_has_axis(parity, axis) ? odd[axis] : even[axis];
-    }
+    const near_planes<T> &planes;
+    last_cells rows, columns;
+    uint32_t pitch;
+    int y, x; /* the first of the thread's two cells */
 
     /* The cell itself exists in `own`, which often spares one side of the clamp. */
-    __device__ __forceinline__ int clamp(int own, int parity, int axis, int cell, int step) const {
-        bool shorter = wc_has_axis(parity, axis) && !wc_has_axis(own, axis);
-        return step < 0              ? max(cell + step, 0)
-               : step > 0 || shorter ? min(cell + step, last(parity, axis))
-                                     : cell;
-    }
-
-    __device__ __forceinline__ uint32_t row(int own, int parity, int dz, int dy) const {
-        return parity * coset_stride + clamp(own, parity, 0, z, dz) * plane_stride +
-               clamp(own, parity, 1, y, dy) * pitch;
+    __device__ __forceinline__ real *place(int own, int parity, int dz, int dy, int column) const {
+        bool shorter = parity & ~own & WC_AXIS_Y;
+        int row = dy < 0 ? max(y + dy, 0) : dy > 0 || shorter ? min(y + dy, rows.of(parity, 1)) : y;
+        return step_on(planes[parity][dz + WC_STENCIL_REACH], row * pitch + column, columns.step_bytes);
     }
 
     /* A tap of the first or second cell. Taps within the thread's two cells come from one wide load. */
@@ -65,11 +57,10 @@ template <class T, int AXES> struct row_taps {
         constexpr fixed_tap tap = tap_of(AXES, OWN, NUMBER);
         constexpr int at = SECOND + tap.step[2];
         constexpr bool odd_x = tap.parity & WC_AXIS_X, shorter = odd_x && !(OWN & WC_AXIS_X);
-        uint32_t start = row(OWN, tap.parity, tap.step[0], tap.step[1]);
-        int end = last(tap.parity, 2);
+        int end = columns.of(tap.parity, 2);
         if (at < 0 || at > 1)
-            return grid[start + (at < 0 ? max(x + at, 0) : min(x + at, end))];
-        real2 both = *(const real2 *)(grid + (start + (odd_x ? min(x, end & ~1) : x)));
+            return *place(OWN, tap.parity, tap.step[0], tap.step[1], at < 0 ? max(x + at, 0) : min(x + at, end));
+        real2 both = *(const real2 *)place(OWN, tap.parity, tap.step[0], tap.step[1], odd_x ? min(x, end & ~1) : x);
         if (at == 0)
             return shorter && !SECOND && x > end ? both.y : both.x;
         return (shorter || !SECOND) && x >= end ? both.x : both.y;
@@ -81,12 +72,12 @@ template <class T, int AXES> struct row_taps {
     }
 
     template <int OWN, int PAIR = 0> __device__ __forceinline__ void sum_pairs(real sums[2][WC_PAIRS]) const {
+        if constexpr (PAIR + 1 < WC_PAIRS)
+            sum_pairs<OWN, PAIR + 1>(sums);
         if constexpr (!is_fresh(OWN, PAIR)) {
             sums[0][PAIR] = value<OWN, 2 * PAIR, 0>() + value<OWN, 2 * PAIR + 1, 0>();
             sums[1][PAIR] = value<OWN, 2 * PAIR, 1>() + value<OWN, 2 * PAIR + 1, 1>();
         }
-        if constexpr (PAIR + 1 < WC_PAIRS)
-            sum_pairs<OWN, PAIR + 1>(sums);
     }
 
     template <int OWN, int PAIR = 0>
@@ -94,11 +85,15 @@ template <class T, int AXES> struct row_taps {
         if constexpr (is_fresh(OWN, PAIR)) {
             constexpr fixed_tap ahead = tap_of(AXES, OWN, 2 * PAIR), behind = tap_of(AXES, OWN, 2 * PAIR + 1);
             static_assert(!ahead.step[0] && !ahead.step[1] && ahead.step[2] > 0, "must lie in the same row");
+            static_assert(PAIR < NEAR_PAIRS, "must not have been blended yet");
             for (int second = 0; second < 2; second++)
-                sums[second][PAIR] = fresh[min(x + second + ahead.step[2], even[2])] +
+                sums[second][PAIR] = fresh[min(x + second + ahead.step[2], columns.even)] +
                                      fresh[max(x + second + behind.step[2], 0)];
         }
         if constexpr (PAIR + 1 < WC_PAIRS)
             sum_fresh_pairs<OWN, PAIR + 1>(fresh, sums);
     }
+
+    /* The pairs from this one on can be blended before the fresh ones are known. */
+    static constexpr int NEAR_PAIRS = AXES == WC_ALL_AXES ? 4 : 5;
 };

@@ -3,7 +3,7 @@ add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno -fno-trappi
 
 # wc_codec is the CPU codec on one thread, which is all that the filter plugin links.
 add_library(wc_codec STATIC
-            bits.c context.c crc32c.c deviation.c engine.c fit.c frame.c grid.c jobs.c layout.c model.c partition.c plan.c
+            bits.c context.c crc32c.c deviation.c engine.c field.c fit.c frame.c grid.c jobs.c layout.c model.c partition.c plan.c
             quantizer.c settings.c stencil.c tables.c train.c
             cpu/backend.c cpu/decode.c cpu/encode.c cpu/marks.c cpu/worker.c)
 target_link_libraries(wc_codec PUBLIC m)

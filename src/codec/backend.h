@@ -16,6 +16,14 @@ typedef struct wc_pairs {
     wc_histograms *histograms;
 } wc_pairs;
 
+/* Work that completes a codebook. An encoder runs it before it needs the tables, as late as helps. */
+typedef struct wc_pending {
+    wc_status (*run)(void *argument);
+    void *argument;
+} wc_pending;
+
+static inline wc_status wc_run_pending(const wc_pending *pending) { return pending ? pending->run(pending->argument) : WC_OK; }
+
 typedef struct wc_backend {
     void (*destroy)(wc_context *context);
     wc_status (*allocate)(wc_context *context, wc_memory kind, size_t size, void **memory);
@@ -34,7 +42,7 @@ typedef struct wc_backend {
                         size_t count, wc_statistics *statistics);
     wc_status (*tally)(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
                        size_t count, wc_histogram *histogram);
-    wc_status (*encode)(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
+    wc_status (*encode)(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, const wc_chunk_job *jobs,
                         size_t count, uint8_t *out, size_t capacity, wc_encoded *results);
     /* Fills in a failure for each chunk. The status is for what stops the whole batch. */
     wc_status (*decode)(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,

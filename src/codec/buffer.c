@@ -1,7 +1,7 @@
 /* The public calls on whole buffers. A compressed buffer is an index and then the chunks in order. */
 #include "backend.h"
 #include "crc32c.h"
-#include "train.h"
+#include "field.h"
 
 #include <stdlib.h>
 
@@ -14,10 +14,6 @@ typedef struct preamble {
     uint32_t checksum; /* of the fields above and the field's sizes */
     uint64_t size[WC_MAX_RANK];
 } preamble;
-
-enum {
-    BATCH_CHUNKS = 4096
-};
 
 /* One call's field, and the buffers that it had to borrow. */
 typedef struct field {
@@ -94,19 +90,6 @@ size_t wc_compress_bound(const wc_settings *settings, const wc_shape *shape) {
                : worst_size(&self);
 }
 
-static wc_status train(field *self, wc_settings *settings, wc_chunk *chunks, wc_codebook **codebook) {
-    wc_status status = wc_scan(self->context, self->shape.type, settings, chunks, self->count);
-    if (status)
-        return status;
-    wc_range range = wc_range_empty();
-    for (size_t index = 0; index < self->count; index++)
-        wc_range_merge(&range, &chunks[index].range);
-    wc_settings_resolve(settings, &range);
-    wc_batch batch = {chunks, self->count};
-    wc_sampler sampler = wc_batch_sampler(&batch);
-    return wc_train(self->context, &self->grid, settings, NULL, &sampler, codebook);
-}
-
 static void write_index(const field *self, const wc_encoded *results, uint8_t *index) {
     preamble head = {.signature = {'W', 'C', 'B', 'F'},
                      .version = WC_FORMAT_VERSION,
@@ -134,20 +117,12 @@ static wc_status encode_field(field *self, wc_settings *settings, const void *va
         chunks[index].place = wc_grid_place(&self->grid, index);
         chunks[index].view = chunk_view(self, values, &chunks[index].place);
     }
-    wc_codebook *codebook = NULL;
-    wc_status status = train(self, settings, chunks, &codebook);
-    size_t batch =
-        wc_context_on_gpu(self->context) ? BATCH_CHUNKS : 16 * (size_t)wc_context_threads(self->context);
-    *size = head;
-    for (size_t first = 0; !status && first < self->count; first += batch) {
-        size_t count = WC_MIN(self->count - first, batch);
-        status = wc_encode(self->context, codebook, chunks + first, count, out + *size, capacity - *size,
-                           results + first);
-        *size += results[first + count - 1].offset + results[first + count - 1].size;
-    }
-    free(codebook);
+    wc_status status = wc_encode_field(self->context, &self->grid, settings, false, chunks, out + head, capacity - head, results);
     if (status)
         return status;
+    *size = head;
+    for (size_t index = 0; index < self->count; index++)
+        *size += results[index].size;
     uint8_t *index = (uint8_t *)(results + self->count);
     write_index(self, results, index);
     return wc_copy(self->context, out, index, head);

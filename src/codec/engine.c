@@ -1,7 +1,7 @@
-#include "cpu/cpu.h"
+
 #include "crc32c.h"
+#include "field.h"
 #include "jobs.h"
-#include "train.h"
 
 #include <stdlib.h>
 
@@ -13,17 +13,9 @@ size_t wc_scratch_size(const wc_context *context, const wc_grid *grid, size_t co
     return context->backend->scratch_size(context, grid, count);
 }
 
-wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count,
-                    void *out, size_t capacity, wc_encoded *results) {
-    fenv_t saved = wc_enter_arithmetic();
-    wc_chunk_job *jobs = NULL;
-    wc_status status =
-        wc_make_jobs(context, codebook->type, &codebook->settings, chunks, count, false, &jobs, &count);
-    if (!status && count)
-        status = context->backend->encode(context, codebook, jobs, count, out, capacity, results);
-    free(jobs);
-    wc_leave_arithmetic(&saved);
-    return status;
+wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count, void *out,
+                    size_t capacity, wc_encoded *results) {
+    return wc_encode_jobs(context, codebook, NULL, chunks, count, out, capacity, results);
 }
 
 static bool views_fit(const uint32_t shape[3], int coarsen, const wc_stored *chunks, size_t count) {
@@ -80,19 +72,8 @@ wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_t
         return wc_fail(context, status, "a chunk needs a CPU context, a known type, and 1 to 2^30 points");
 
     wc_chunk chunk = {.place = wc_grid_place(&grid, 0), .view = wc_dense_view((void *)values, shape)};
-    wc_batch batch = {&chunk, 1};
-    wc_sampler sampler = wc_batch_sampler(&batch);
-    wc_codebook *codebook = NULL;
     wc_encoded result = {0};
-    status = wc_scan(context, type, &accepted, &chunk, 1);
-    wc_settings_resolve(&accepted, &chunk.range);
-    if (!status)
-        status = wc_train_with(context, &grid, &accepted, NULL, &sampler, true, &codebook);
-    if (!status) {
-        wc_cpu_reuse_tally(context);
-        status = wc_encode(context, codebook, &chunk, 1, out, capacity, &result);
-    }
-    free(codebook);
+    status = wc_encode_field(context, &grid, &accepted, true, &chunk, out, capacity, &result);
     *size = result.size;
     return status;
 }

@@ -50,14 +50,18 @@ WC_INLINE uint64_t WC_NAME(wc_stored_bits)(WC_REAL value, wc_type type) {
     return type == WC_NATIVE ? WC_TO_BITS(value) : (uint64_t)(int64_t)value;
 }
 
-/* `sums` holds the sum of each pair. The centred form is exact on a constant, which lossless coding needs. */
-WC_INLINE WC_REAL WC_NAME(wc_blend)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS],
-                                    bool centred) {
-    WC_REAL total = 0;
+/* Adds the pairs from `end` down to `first` to a total. `sums` holds the sum of each pair. The centred form is
+ * exact on a constant, which lossless coding needs. */
+WC_INLINE WC_REAL WC_NAME(wc_blend_pairs)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS], bool centred,
+                                          int first, int end, WC_REAL total) {
     WC_UNROLL
-    for (int pair = WC_PAIRS - 1; pair > 0; pair--)
-        total = WC_MATH(fma)(weights[pair], centred ? sums[pair] - sums[0] : sums[pair], total);
-    return WC_MATH(fma)(centred ? (WC_REAL)0.5 : weights[0], sums[0], total);
+    for (int pair = end - 1; pair >= first; pair--)
+        total = WC_MATH(fma)(centred && !pair ? (WC_REAL)0.5 : weights[pair], centred && pair ? sums[pair] - sums[0] : sums[pair], total);
+    return total;
+}
+
+WC_INLINE WC_REAL WC_NAME(wc_blend)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS], bool centred) {
+    return WC_NAME(wc_blend_pairs)(sums, weights, centred, 0, WC_PAIRS, 0);
 }
 
 /* Also turns the NaN of an overflow into `low`. */

@@ -13,10 +13,10 @@ enum {
     ALL_LEVELS = 31
 };
 
-typedef struct trainer {
+struct wc_trainer {
     wc_context *context;
     const wc_sampler *sampler;
-    uint64_t chunks;
+    uint64_t sampled;
     uint32_t budget;
     bool hurried;
 
@@ -25,7 +25,7 @@ typedef struct trainer {
     wc_statistics statistics;
     wc_histogram histogram;
     wc_codebook *codebook;
-} trainer;
+};
 
 /* Keeps the middle of a chunk. */
 static void crop(wc_chunk_job *job, size_t value_size) {
@@ -40,7 +40,7 @@ static void crop(wc_chunk_job *job, size_t value_size) {
 }
 
 static wc_status visit(void *argument, wc_chunk *chunks, size_t count) {
-    trainer *self = argument;
+    wc_trainer *self = argument;
     const wc_codebook *codebook = self->codebook;
     const wc_backend *backend = self->context->backend;
     wc_chunk_job *jobs = NULL;
@@ -57,17 +57,17 @@ static wc_status visit(void *argument, wc_chunk *chunks, size_t count) {
     return status;
 }
 
-static wc_status reduce(trainer *self, void *sums, size_t size) {
+static wc_status reduce(wc_trainer *self, void *sums, size_t size) {
     const wc_sampler *sampler = self->sampler;
     memset(sums, 0, size);
     wc_status status = sampler->each(sampler->user, visit, self);
     return sampler->sum ? sampler->sum(sampler->user, status, sums, size / sizeof(int64_t)) : status;
 }
 
-static wc_status fit(trainer *self, wc_schedule schedule) {
+static wc_status fit(wc_trainer *self, wc_schedule schedule) {
     wc_chunk_layout layout;
     wc_layout_init(&layout, self->codebook->shape, NULL, schedule, (wc_row_format){0, 1});
-    self->survey = wc_survey_plan(&layout, schedule, self->chunks, self->budget);
+    self->survey = wc_survey_plan(&layout, schedule, self->sampled, self->budget);
     self->tallying = self->cropping = false;
     size_t size = (size_t)self->survey.levels * sizeof self->statistics.band[0];
     wc_status status = size ? reduce(self, &self->statistics, size) : WC_OK;
@@ -76,21 +76,21 @@ static wc_status fit(trainer *self, wc_schedule schedule) {
     return status;
 }
 
-static wc_status tally(trainer *self, bool cropping) {
+static wc_status tally(wc_trainer *self, bool cropping) {
     self->tallying = true;
     self->cropping = cropping;
     return reduce(self, &self->histogram, sizeof self->histogram);
 }
 
 /* Where one axis is much rougher than another, leaving it for later levels may pay. */
-static int lead_axes(const trainer *self) {
+static int lead_axes(const wc_trainer *self) {
     double roughness[3], least = INFINITY, most = 0;
     wc_axis_roughness(&self->survey, &self->statistics, roughness);
     for (int axis = 0; axis < 3; axis++) {
         least = roughness[axis] > 0 ? WC_MIN(least, roughness[axis]) : least;
         most = WC_MAX(most, roughness[axis]);
     }
-    if (!(most > 1.5 * least))
+    if (!(most > (self->hurried ? 5 : 1.5) * least))
         return 0;
     int axes = 0;
     for (int axis = 0; axis < 3; axis++)
@@ -100,7 +100,7 @@ static int lead_axes(const trainer *self) {
 }
 
 /* Tries ever more levels along the smooth axes alone, for as long as the sample shrinks. */
-static wc_status choose_schedule(trainer *self) {
+static wc_status choose_schedule(wc_trainer *self) {
     static const uint8_t depths[] = {1, 2, 3, ALL_LEVELS};
     int axes = lead_axes(self);
     if (!axes)
@@ -122,73 +122,66 @@ static wc_status choose_schedule(trainer *self) {
     return status;
 }
 
-static wc_status train(trainer *self, bool partial) {
-    wc_codebook *codebook = self->codebook;
-    wc_status status = fit(self, (wc_schedule){0, 0});
-    if (!status)
-        status = choose_schedule(self);
-    if (!status)
-        status = tally(self, false);
-    if (status)
-        return status;
-    wc_choose_shares(&codebook->model, &self->histogram, partial);
-    wc_build_tables(&codebook->tables, &codebook->model);
-    codebook->model_size = wc_model_write(&codebook->model, codebook->model_bytes);
-    return WC_OK;
-}
+size_t wc_codebook_size(void) { return sizeof(wc_codebook); }
 
-size_t wc_codebook_size(void) {
-    return sizeof(wc_codebook);
-}
-
-wc_status wc_train_with(wc_context *context, const wc_grid *grid, const wc_settings *settings,
-                        const void *padding, const wc_sampler *sampler, bool quick, wc_codebook **codebook) {
-    *codebook = NULL;
+wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
+                         const wc_sampler *sampler, bool quick, wc_trainer **trainer, wc_codebook **codebook) {
+    wc_trainer *self = *trainer = malloc(sizeof *self);
+    wc_codebook *made = *codebook = calloc(1, sizeof *made);
     if (settings->mode == WC_MODE_RELATIVE)
         return wc_fail(context, WC_ERROR_ARGUMENT, "a relative bound must be resolved before training");
-    trainer *self = malloc(sizeof *self);
-    wc_codebook *made = calloc(1, sizeof *made);
-    wc_status status =
-        self && made ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory for a codebook");
+    wc_status status = self && made ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory for a codebook");
     if (sampler->sum) {
         int64_t nothing = 0;
         status = sampler->sum(sampler->user, status, &nothing, 1);
     }
-    if (!status && self && made) {
-        made->type = grid->type;
-        made->settings = *settings;
-        made->large = wc_grid_points(grid) >= LARGE_FIELD_POINTS;
-        memcpy(made->shape, grid->chunk, sizeof made->shape);
-        if (padding)
-            memcpy(&made->padding, padding, wc_type_size(grid->type));
-        self->context = context;
-        self->sampler = sampler;
-        self->codebook = made;
-        self->chunks = wc_grid_sample_count(grid);
-        self->budget = quick ? QUICK_BUDGET : FULL_BUDGET;
-        self->hurried = quick || made->large;
-        fenv_t saved = wc_enter_arithmetic();
-        status = train(self, self->chunks < wc_grid_chunk_count(grid));
-        wc_leave_arithmetic(&saved);
+    if (status || !self || !made)
+        return status;
+    made->type = grid->type;
+    made->chunks = wc_grid_chunk_count(grid);
+    made->settings = *settings;
+    made->large = wc_grid_points(grid) >= LARGE_FIELD_POINTS;
+    memcpy(made->shape, grid->chunk, sizeof made->shape);
+    if (padding)
+        memcpy(&made->padding, padding, wc_type_size(grid->type));
+    self->context = context;
+    self->sampler = sampler;
+    self->codebook = made;
+    self->sampled = wc_grid_sample_count(grid);
+    self->budget = quick ? QUICK_BUDGET : FULL_BUDGET;
+    self->hurried = quick || made->large;
+    fenv_t saved = wc_enter_arithmetic();
+    status = fit(self, (wc_schedule){0, 0});
+    if (!status)
+        status = choose_schedule(self);
+    wc_leave_arithmetic(&saved);
+    return status;
+}
+
+wc_status wc_train_finish(void *trainer) {
+    wc_trainer *self = trainer;
+    wc_codebook *codebook = self->codebook;
+    fenv_t saved = wc_enter_arithmetic();
+    wc_status status = tally(self, false);
+    if (!status) {
+        wc_choose_shares(&codebook->model, &self->histogram, self->sampled < codebook->chunks);
+        wc_build_tables(&codebook->tables, &codebook->model);
+        codebook->model_size = wc_model_write(&codebook->model, codebook->model_bytes);
     }
-    free(self);
-    if (status)
-        free(made);
-    else
-        *codebook = made;
+    wc_leave_arithmetic(&saved);
     return status;
 }
 
 wc_status wc_train(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
                    const wc_sampler *sampler, wc_codebook **codebook) {
-    return wc_train_with(context, grid, settings, padding, sampler, false, codebook);
-}
-
-static wc_status visit_batch(void *user, wc_visitor *visitor, void *argument) {
-    const wc_batch *batch = user;
-    return visitor(argument, batch->chunks, batch->count);
-}
-
-wc_sampler wc_batch_sampler(wc_batch *batch) {
-    return (wc_sampler){.user = batch, .each = visit_batch};
+    wc_trainer *trainer;
+    wc_status status = wc_train_start(context, grid, settings, padding, sampler, false, &trainer, codebook);
+    if (!status)
+        status = wc_train_finish(trainer);
+    free(trainer);
+    if (status) {
+        free(*codebook);
+        *codebook = NULL;
+    }
+    return status;
 }

@@ -1,19 +1,15 @@
-/* Training as the codec's own callers need it. */
+/* Training in two halves, so that chunks can be transformed while their tables are still being counted. */
 #ifndef WC_TRAIN_H
 #define WC_TRAIN_H
 
-#include "engine.h"
+#include "backend.h"
 
-/* wc_train(); `quick` takes a smaller sample, for a codebook that serves one chunk. */
-wc_status wc_train_with(wc_context *context, const wc_grid *grid, const wc_settings *settings,
-                        const void *padding, const wc_sampler *sampler, bool quick, wc_codebook **codebook);
+typedef struct wc_trainer wc_trainer;
 
-typedef struct wc_batch {
-    wc_chunk *chunks;
-    size_t count;
-} wc_batch;
-
-/* A sampler over chunks that are all at hand. */
-wc_sampler wc_batch_sampler(wc_batch *batch);
+/* Settles all but the tables. `quick` takes a smaller sample, for a codebook that serves one chunk. Free the
+ * trainer and the codebook with free(), also after a failure. */
+wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
+                         const wc_sampler *sampler, bool quick, wc_trainer **trainer, wc_codebook **codebook);
+wc_status wc_train_finish(void *trainer);
 
 #endif

@@ -1,7 +1,7 @@
 /* The CPU back end: each thread takes whole chunks. */
 #include "codec/backend.h"
 
-#include "cpu.h"
+
 #include "worker.h"
 
 #include <stdatomic.h>
@@ -10,7 +10,7 @@
 typedef struct cpu_state {
     const wc_kernels *kernels;
     wc_scheduler *scheduler;
-    bool reuse_tally;
+    
     wc_worker *workers[]; /* made when their thread first has a chunk */
 } cpu_state;
 
@@ -31,7 +31,8 @@ struct batch {
     const wc_survey *survey;
     const wc_codebook *codebook;
     const wc_chunk_job *jobs;
-    uint8_t **coded;
+    bool analysed;
+ uint8_t **coded;
     wc_encoded *results;
     const uint32_t *shape;
     int coarsen;
@@ -119,20 +120,24 @@ static wc_status tally(wc_context *context, const wc_codebook *codebook, const w
 
 static bool encode_one(batch *work, wc_worker *worker, size_t index) {
     const wc_chunk_job *job = &work->jobs[index];
-    bool analysed = work->state->reuse_tally && job->method == WC_FITTED;
+    bool analysed = work->analysed && job->method == WC_FITTED;
     if (analysed || wc_worker_analyse(worker, work->codebook, job))
         work->coded[index] = wc_worker_encode(worker, work->codebook, job, &work->results[index]);
     return work->coded[index];
 }
 
-static wc_status encode(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
-                        size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
+static wc_status encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, const wc_chunk_job *jobs,
+ size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
+    wc_status status = wc_run_pending(pending);
+    if (status)
+        return status;
     batch work = {
         .codebook = codebook, .jobs = jobs, .coded = calloc(count, sizeof(uint8_t *)), .results = results};
     if (!work.coded)
         return wc_fail(context, WC_ERROR_MEMORY, "out of memory for a batch of %zu chunks", count);
-    wc_status status = run(context, &work, encode_one, count);
-    work.state->reuse_tally = false;
+    /* Training has just tallied a lone chunk, so its residuals are still there. */
+    work.analysed = pending && codebook->chunks == 1;
+    status = run(context, &work, encode_one, count);
     for (size_t index = 0, used = 0; index < count; index++) {
         if (!status && results[index].size > capacity - used)
             status = wc_fail_capacity(context, capacity);
@@ -145,10 +150,6 @@ static wc_status encode(wc_context *context, const wc_codebook *codebook, const 
     }
     free(work.coded);
     return status;
-}
-
-void wc_cpu_reuse_tally(wc_context *context) {
-    ((cpu_state *)context->state)->reuse_tally = true;
 }
 
 static bool decode_one(batch *work, wc_worker *worker, size_t index) {

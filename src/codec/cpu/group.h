@@ -10,6 +10,7 @@ typedef struct group {
     float expectation[WC_LANES];
     int32_t grade[WC_LANES];
     float *activity;
+ float carry;
 } group;
 
 WC_INLINE void look_around(group *cells, const wc_level *level, wc_outlook outlook, float typical, bool row,
@@ -27,7 +28,8 @@ WC_INLINE void open_group(group *cells, const wc_plan *plan, const wc_work *work
                           uint32_t number) {
     const wc_level *level = &plan->layout.level[index];
     wc_outlook outlook = wc_look_back(level, (number - span.first) * WC_LANES);
-    cells->activity = work->activity + (size_t)(level->first_group + number) * WC_LANES;
+    cells->carry = wc_carry(plan->segments);
+ cells->activity = work->activity + (size_t)(level->first_group + number) * WC_LANES;
     if (outlook.far)
         look_around(cells, level, outlook, plan->scales[index].typical, true, true);
     else if (outlook.row)
@@ -47,15 +49,14 @@ WC_INLINE void grade_band(group *cells, float scale) {
 WC_INLINE void add_narrow_sizes(group *cells, const int16_t *restrict residuals) {
     FOR_LANES(lane) {
         int32_t residual = residuals[lane];
-        float absent = wc_absent_size(cells->expectation[lane]), present = wc_narrow_size(residual);
+        float absent = wc_absent_size(cells->expectation[lane], cells->carry), present = wc_narrow_size(residual);
         cells->so_far[lane] += residual == WC_ABSENT ? absent : present;
     }
 }
 
 static void add_any_sizes(group *cells, const wc_work *work, size_t slot, bool doubles) {
     for (int lane = 0; lane < WC_LANES; lane++)
-        cells->so_far[lane] += wc_slot_size(work->residuals[slot + lane], work->wide, slot + lane, doubles,
-                                            cells->expectation[lane]);
+        cells->so_far[lane] += wc_slot_size(work->residuals[slot + lane], work->wide, slot + lane, doubles, cells->expectation[lane], cells->carry);
 }
 
 WC_INLINE void close_group(const group *cells) {

@@ -85,7 +85,7 @@ WC_INLINE void read_band(lane_reader *reader, const wc_slot_table *table, group 
     FOR_LANES(lane) {
         int32_t residual = wc_unzigzag32((uint32_t)band.token[lane] - 1);
         bool absent = marked && band.context[lane] == WC_IDLE;
-        float passed_on = wc_absent_size(cells->expectation[lane]), size = wc_narrow_size(residual);
+        float passed_on = wc_absent_size(cells->expectation[lane], cells->carry), size = wc_narrow_size(residual);
         residuals[lane] = (int16_t)(absent ? WC_ABSENT : residual);
         cells->so_far[lane] += absent ? passed_on : size;
     }

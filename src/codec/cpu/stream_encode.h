@@ -97,7 +97,7 @@ WC_INLINE int32_t narrow_symbols(symbols *restrict band, const int16_t *residual
         int32_t token = wc_token_of((code >> shift) + 1);
         band->token[lane] = token;
         band->raw_count[lane] = wc_token_bits(token) + shift;
-        band->raw[lane] = code - ((wc_token_rank(token) - 1) << shift);
+        band->raw[lane] = code - ((wc_token_rank(token) << shift) - (1 << shift));
         bool rare =
             (token == WC_ESCAPE) | (band->raw_count[lane] >= WC_WORD_BITS) | (code > 2 * WC_NARROW_MAX);
         counts |= rare ? RARE : band->raw_count[lane];
