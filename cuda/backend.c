@@ -76,7 +76,7 @@ static cudaError_t make_streams(wc_gpu *gpu) {
     cudaError_t error = cudaDeviceGetStreamPriorityRange(&last, &first);
     for (int index = 0; !error && index <= WC_GPU_LANES; index++)
         error = cudaStreamCreateWithPriority(&gpu->lanes[index].stream, cudaStreamNonBlocking,
-                                             index == WC_GPU_LANES ? first : WC_MIN(first + 1 + index * (int)wc_knob("PRIO", 1), last));
+                                             index == WC_GPU_LANES ? first : WC_MIN(first + 1 + index * (int)wc_knob("PRIO", 0), last));
     /* A stream of our own waits for the default one, which is where a caller without streams works. */
     if (!error && gpu->own_stream)
         error = cudaStreamCreate(&gpu->stream);

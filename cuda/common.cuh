@@ -7,7 +7,7 @@
 
 struct f32 {
     typedef float real;
-    typedef float2 real2;
+    
     typedef int32_t whole;
     typedef uint32_t bits;
     static constexpr wc_type native = WC_FLOAT32;
@@ -18,7 +18,7 @@ struct f32 {
 
 struct f64 {
     typedef double real;
-    typedef double2 real2;
+    
     typedef int64_t whole;
     typedef uint64_t bits;
     static constexpr wc_type native = WC_FLOAT64;
@@ -96,4 +96,10 @@ template <class V> WC_DEVICE V *step_on(V *pointer, uint32_t steps, uint32_t ste
     V *moved;
     asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(moved) : "r"(steps), "r"(step_bytes), "l"(pointer));
     return global(moved);
+}
+
+/* Hides where a value came from, where knowing leads the compiler to slower code. */
+WC_DEVICE int opaque(int value) {
+    asm("" : "+r"(value));
+    return value;
 }

@@ -6,7 +6,6 @@
 template <class T> struct coded_point {
     typename T::real decoded, error;
     int narrow;
-    bool exact;
 };
 
 template <class T> WC_DEVICE bool is_narrow(typename T::whole residual) {
@@ -26,7 +25,7 @@ WC_DEVICE coded_point<T> quantize_point(const wc_gpu_chunk &chunk, const typenam
         atomicOr(chunk.work.mask + wc_mask_row(chunk.extent, place[0], place[1]) + place[2] / 32, 1U << place[2] % 32);
     if (narrow == WC_WIDE)
         ((typename T::whole *)chunk.work.wide)[slot] = outcome.residual;
-    return {outcome.decoded, outcome.error, narrow, outcome.exact};
+    return {outcome.decoded, outcome.error, narrow};
 }
 
 template <class T> struct findings {
@@ -35,7 +34,7 @@ template <class T> struct findings {
 
     __device__ __forceinline__ void note(const coded_point<T> &point) {
         worst = fmax(worst, point.error);
-        exact += point.exact;
+        exact += point.narrow == WC_ABSENT;
     }
 
     /* For whole warps. */

@@ -17,8 +17,9 @@ template <int BANDS> struct group {
     float surroundings;
 
     __device__ __forceinline__ group(const level_walk<BANDS> &walk, uint32_t number) {
-        for (int band = 0; band < BANDS; band++)
-            narrow[band] = *walk.residual(number, band);
+        int16_t *place = walk.residual(number, 0);
+ for (int band = 0; band < BANDS; band++, place = walk.next_band(place))
+ narrow[band] = opaque(*place);
         surroundings = walk.surroundings(number);
     }
 

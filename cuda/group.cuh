@@ -7,8 +7,9 @@ enum { STREAM_WARPS = 8, STREAM_THREADS = STREAM_WARPS * WC_LANES };
 
 template <int BANDS> struct level_walk {
     wc_level lags; /* a copy, of which only what the contexts need stays in registers */
-    wc_span span;
-    float typical, scale[BANDS], carry;
+    wc_outlook settled;
+ wc_span span;
+ float typical, scale[BANDS], carry;
     int16_t *residuals; /* the lane's, in the first band and group */
     float *activity;
     uint32_t band_bytes;
@@ -18,23 +19,29 @@ template <int BANDS> struct level_walk {
         typical = chunk.scales[index].typical;
         for (int band = 0; band < BANDS; band++)
             scale[band] = chunk.scales[index].band[band];
-        carry = wc_carry(chunk.segments);
+        settled = wc_look_back(&lags, UINT32_MAX);
+ settled.row = settled.far = true;
+ carry = wc_carry(chunk.segments);
         residuals = global(chunk.work.residuals) + lags.first_slot + lane_number();
         activity = global(chunk.work.activity) + (size_t)lags.first_group * WC_LANES + lane_number();
         band_bytes = lags.groups * WC_LANES * (uint32_t)sizeof(int16_t);
     }
 
     __device__ __forceinline__ int16_t *residual(uint32_t number, int band) const {
-        return step_on(residuals + number * WC_LANES, band, band_bytes);
+        return step_on(step_on(residuals, number, WC_LANES * sizeof *residuals), band, band_bytes);
+    }
+
+    __device__ __forceinline__ int16_t *next_band(int16_t *place) const {
+        return step_on(place, band_bytes, 1);
     }
 
     __device__ __forceinline__ float surroundings(uint32_t number) const {
-        wc_outlook outlook = wc_look_back(&lags, (number - span.first) * WC_LANES);
-        const float *own = activity + number * WC_LANES;
-        if (!outlook.far)
-            return wc_surroundings(own, &lags, &outlook, typical);
-        /* Without branches between them, all the loads are under way together. */
-        outlook.row = outlook.far = true;
+        const float *own = step_on(activity, number, WC_LANES * sizeof *activity);
+        uint32_t behind = (number - span.first) * WC_LANES;
+        /* Soon a group sees all that it can, and then its loads go together, with no branch between. */
+        if (behind >= settled.far_lag)
+            return wc_surroundings(own, &lags, &settled, typical);
+        wc_outlook outlook = wc_look_back(&lags, behind);
         return wc_surroundings(own, &lags, &outlook, typical);
     }
 };

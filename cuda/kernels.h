@@ -17,7 +17,7 @@ extern "C" {
 
 enum {
     WC_TOP_CELLS = 1024, /* levels this small are all done by one block */
-    WC_ROW_THREADS = 384,
+    WC_ROW_THREADS = 256,
  WC_COMPARE_BLOCKS = 64,
     WC_CRC_THREADS = 128,
     WC_CRC_SLICE = 256 /* bytes for each thread */
@@ -122,10 +122,10 @@ WC_INLINE bool wc_has_pass(const wc_gpu_chunk *chunk, int level) {
     return chunk->method == WC_FITTED && level >= chunk->finest && level < chunk->top;
 }
 
-/* Whether the fast kernels serve a level: they give a thread two cells, and a block whole rows. */
+/* Whether the fast kernels serve a level: they give a thread 16 bytes of cells, and a block whole rows. */
 WC_INLINE bool wc_takes_rows(const wc_gpu_chunk *chunk, const wc_level *level) {
-    return chunk->plain && (level->axes | WC_AXIS_Z) == WC_ALL_AXES && level->pitch % 2 == 0 &&
-           level->cells[2] <= 2 * WC_ROW_THREADS && chunk->view.row_stride << level->shift[1] < 1 << 28;
+    uint32_t cells = wc_is_double(chunk->type) ? 2 : 4;
+ return chunk->plain && (level->axes | WC_AXIS_Z) == WC_ALL_AXES && level->pitch % cells == 0 && level->cells[2] <= cells * WC_ROW_THREADS && chunk->view.row_stride << level->shift[1] < 1 << 28;
 }
 
 void wc_launch_measure(const wc_gpu_batch *batch);

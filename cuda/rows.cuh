@@ -1,5 +1,5 @@
-/* The fitted wavelet's fast path. A thread takes four neighbours of a row of the level's grid: two of a band
- * that is even in x, then two of the next. So input, output and the finer level move in their natural order.
+/* The fitted wavelet's fast path. A thread takes a run of a row of the level's grid: its points of a band
+ * that is even in x, then those of the next. So input, output and the finer level move in their natural order.
  * Even rows come before odd rows, and even planes before odd planes. */
 #pragma once
 
@@ -12,6 +12,7 @@ enum { MOST_DEPTH = 4 };
 struct row_tiles {
     int index;
     uint32_t depth, rows, per_plane;
+ uint32_t width, together; /* the threads of a row, and the rows of a plane that go at once */
     int kinds;
 };
 
@@ -27,25 +28,23 @@ template <class T> struct row_plane {
 
 /* What a block shares. Rows and columns are those of the level's grid. */
 template <class T> struct row_block {
-    alignas(16) typename T::real weights[WC_MAX_BANDS][WC_PAIRS], fresh[2][2 * WC_ROW_THREADS];
+    alignas(16) typename T::real weights[WC_MAX_BANDS][WC_PAIRS], fresh[2][cell_values<T>::COUNT * WC_ROW_THREADS];
     last_cells rows, columns;
     typename T::wc_rule rule;
     uint32_t band_bytes, input_row_bytes, target_row_bytes;
     int own_rows, own_columns, target_rows, target_columns;
-    bool quads_in, quads_out;
+    bool aligned_in, aligned_out;
     row_plane<T> plane[MOST_DEPTH];
     wc_gpu_chunk chunk;
     wc_level level;
 };
 
-/* Points that are missing, in the halo, exact or wide. These are few, and kept apart to keep the loop small. */
+/* Points that are exact or wide, or far out in the halo. These are kept apart to keep the loop small. */
 template <class T>
 static __device__ __noinline__ coded_point<T> quantize_unusual(const row_block<T> &block, int parity, uint32_t z, uint32_t y,
                                                                uint32_t x, typename T::real prediction,
                                                                typename T::real value) {
     const wc_level *level = &block.level;
-    if (x >= wc_coset_size(level, parity, 2))
-        return {0, 0, WC_ABSENT, false};
     uint32_t place[3] = {wc_coordinate(level, parity, 0, z), wc_coordinate(level, parity, 1, y),
                          wc_coordinate(level, parity, 2, x)};
     return quantize_point<T>(block.chunk, block.rule, place, wc_slot_row(level, parity - 1, z, y) + x, prediction, value);
@@ -54,10 +53,22 @@ static __device__ __noinline__ coded_point<T> quantize_unusual(const row_block<T
 template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps<T, AXES> {
     typedef row_taps<T, AXES> taps;
     typedef typename T::real real;
-    typedef typename T::real2 real2;
+    typedef cell_values<T> values;
+    static constexpr int CELLS = values::COUNT;
     using taps::columns;
     using taps::x;
     using taps::y;
+
+    struct alignas(2 * CELLS) narrows {
+        int16_t at[CELLS];
+    };
+
+    /* A band's cells, as far as they can be worked out before the band that precedes them is known. */
+    struct band {
+        real sums[CELLS][WC_PAIRS], far[CELLS];
+        values points; /* the input, if there is any, and then the decoded values */
+        narrows residuals;
+    };
 
     const row_block<T> &block;
     const row_plane<T> &plane;
@@ -67,14 +78,16 @@ template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps
         return 2 * y + EVEN / WC_AXIS_Y % 2;
     }
 
-    __device__ __forceinline__ quad<real> load_input() const {
+    __device__ __forceinline__ void load_input(values &even, values &odd) const {
         const real *from = step_on(plane.input, row(), block.input_row_bytes);
-        if (block.quads_in && x < columns.odd)
-            return *(const quad<real> *)(from + 2 * x);
-        quad<real> values;
-        for (int k = 0; k < 4; k++)
-            values.at[k] = from[min(2 * x + k, columns.even + columns.odd + 1) << block.level.shift[2]];
-        return values;
+        if (block.aligned_in && x + CELLS - 1 <= columns.odd) {
+            values run[2] = {load_cells(from + 2 * x), load_cells(from + 2 * x + CELLS)};
+            for (int k = 0; k < 2 * CELLS; k++)
+                (k % 2 ? odd : even).at[k / 2] = run[k / CELLS].at[k % CELLS];
+            return;
+        }
+        for (int k = !EVEN; k < 2 * CELLS; k += 1 + !EVEN)
+            (k % 2 ? odd : even).at[k / 2] = from[min(2 * x + k, columns.even + columns.odd + 1) << block.level.shift[2]];
     }
 
     __device__ __forceinline__ int16_t *residuals(int parity) const {
@@ -82,150 +95,169 @@ template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps
     }
 
     /* Slots without a point may be read and written freely, but not those of the next row. */
-    __device__ __forceinline__ uint32_t load_residuals(int parity) const {
-        const uint16_t *at = (const uint16_t *)residuals(parity);
-        return columns.even % 2 ? *(const uint32_t *)at : at[0] | at[x < columns.even] << 16;
+    __device__ __forceinline__ narrows load_residuals(int parity) const {
+        const int16_t *from = residuals(parity);
+        if ((columns.even + 1) % CELLS == 0)
+            return *(const narrows *)from;
+        narrows loaded = {};
+        for (int k = 0; k < CELLS; k++)
+            if (x + k <= columns.even)
+                loaded.at[k] = from[k];
+        return loaded;
     }
 
-    __device__ __forceinline__ void store_residuals(int parity, int first, int second) const {
-        int16_t *at = residuals(parity);
-        if (columns.even % 2) {
-            *(uint32_t *)at = __byte_perm(first, second, 0x5410);
+    __device__ __forceinline__ void store_residuals(int parity, const narrows &stored) const {
+        int16_t *to = residuals(parity);
+        if ((columns.even + 1) % CELLS == 0) {
+            *(narrows *)to = stored;
             return;
         }
-        at[0] = (int16_t)first;
-        if (x < columns.even)
-            at[1] = (int16_t)second;
+        for (int k = 0; k < CELLS; k++)
+            if (x + k <= columns.even)
+                to[k] = stored.at[k];
     }
 
     __device__ __forceinline__ typename T::wc_rule plain_rule() const {
         typename T::wc_rule rule = block.rule;
         rule.integers = false;
+        rule.signless_zero = true;
         return rule;
     }
 
-    template <int OWN> __device__ __forceinline__ void quantize(const real predictions[2], quad<real> &values) {
+    /* A halo point that could be coded like any other comes out the same, except that its error does not count. */
+    template <int OWN> __device__ __forceinline__ void quantize(const real predictions[CELLS], band &cells) {
         typename T::wc_rule rule = plain_rule();
         int owned = plane.own && row() < block.own_rows ? block.own_columns - 2 * x - OWN % 2 : 0;
-        coded_point<T> points[2];
-        bool usual[2];
-        for (int k = 0; k < 2; k++) {
-            typename T::wc_outcome outcome = T::wc_quantize(&rule, WC_UNIFORM, predictions[k], values.at[2 * k + OWN % 2], false);
-            points[k] = {outcome.decoded, outcome.error, (int)outcome.residual, false};
-            usual[k] = 2 * k < owned && !outcome.exact && is_narrow<T>(outcome.residual);
-        }
         WC_UNROLL
-        for (int k = 0; k < 2; k++) {
-            real &value = values.at[2 * k + OWN % 2];
-            if (__builtin_expect(!usual[k], 0))
-                points[k] = quantize_unusual(block, OWN, plane.z, y, x + k, predictions[k], value);
-            found.note(points[k]);
-            value = points[k].decoded;
+        for (int k = 0; k < CELLS; k++) {
+            real value = cells.points.at[k];
+            typename T::wc_outcome outcome = T::wc_quantize(&rule, WC_UNIFORM, predictions[k], value, false);
+            bool exists = x + k <= columns.of(OWN, 2);
+            coded_point<T> point = {outcome.proposed, outcome.proposed - value, exists ? (int)outcome.residual : WC_ABSENT};
+            if (__builtin_expect(exists && (outcome.exact || !is_narrow<T>(outcome.residual)), 0)) {
+                point = quantize_unusual(block, OWN, plane.z, y, x + k, predictions[k], value);
+                found.exact += point.narrow == WC_ABSENT;
+            }
+            if (2 * k < owned)
+                found.worst = fmax(found.worst, fabs(point.error));
+            cells.points.at[k] = point.decoded;
+            cells.residuals.at[k] = (int16_t)point.narrow;
         }
-        store_residuals(OWN, points[0].narrow, points[1].narrow);
+        store_residuals(OWN, cells.residuals);
     }
 
-    template <int OWN>
-    __device__ __forceinline__ void restore(const real predictions[2], uint32_t both, quad<real> &values) const {
+    template <int OWN> __device__ __forceinline__ void restore(const real predictions[CELLS], band &cells) const {
         typename T::wc_rule rule = plain_rule();
-        int narrow[2] = {(int16_t)both, (int32_t)both >> 16};
-        for (int k = 0; k < 2; k++)
-            values.at[2 * k + OWN % 2] = T::wc_restore(&rule, WC_UNIFORM, predictions[k], narrow[k], false);
-        if (__builtin_expect(min(narrow[0], narrow[1]) > WC_WIDE, 1))
+        int least = 0, narrow[CELLS];
+        for (int k = 0; k < CELLS; k++) {
+            narrow[k] = opaque((int)cells.residuals.at[k]);
+            cells.points.at[k] = T::wc_restore(&rule, WC_UNIFORM, predictions[k], narrow[k], false);
+            least = min(least, narrow[k]);
+        }
+        if (__builtin_expect(least > WC_WIDE, 1))
             return;
         const wc_work &work = block.chunk.work;
         const typename T::whole *wide = (const typename T::whole *)work.wide + (residuals(OWN) - work.residuals);
-        for (int k = 0; k < 2; k++)
+        for (int k = 0; k < CELLS; k++)
             if (narrow[k] <= WC_WIDE)
-                values.at[2 * k + OWN % 2] = T::wc_restore(&rule, WC_UNIFORM, predictions[k], wide[k], narrow[k] == WC_ABSENT);
+                cells.points.at[k] = T::wc_restore(&rule, WC_UNIFORM, predictions[k], narrow[k] == WC_WIDE ? wide[k] : 0,
+                                                   narrow[k] == WC_ABSENT);
     }
 
-    /* Turns the band's two places in `values` from input, if there is any, into decoded values. */
-    template <int OWN>
-    __device__ __forceinline__ void code_band(const real sums[2][WC_PAIRS], const real far[2], uint32_t both, quad<real> &values) {
-        real predictions[2];
-        for (int k = 0; k < 2; k++)
-            predictions[k] = T::wc_blend_pairs(sums[k], block.weights[OWN - 1], false, 0, taps::NEAR_PAIRS, far[k]);
+    template <int OWN> __device__ __forceinline__ void start_band(band &cells) const {
+        taps::template sum_pairs<OWN>(cells.sums);
+        for (int k = 0; k < CELLS; k++)
+            cells.far[k] = T::wc_blend_pairs(cells.sums[k], block.weights[OWN - 1], false, taps::NEAR_PAIRS, WC_PAIRS, 0);
+    }
+
+    template <int OWN> __device__ __forceinline__ void finish_band(band &cells) {
+        real predictions[CELLS];
+        for (int k = 0; k < CELLS; k++)
+            predictions[k] = T::wc_blend_pairs(cells.sums[k], block.weights[OWN - 1], false, 0, taps::NEAR_PAIRS, cells.far[k]);
         if (FORWARD)
-            quantize<OWN>(predictions, values);
+            quantize<OWN>(predictions, cells);
         else
-            restore<OWN>(predictions, both, values);
+            restore<OWN>(predictions, cells);
         /* Nothing is predicted from the last two bands. */
         if ((OWN | WC_AXIS_X) != AXES)
-            *(real2 *)taps::place(OWN, OWN, 0, 0, x) = {values.at[OWN % 2], values.at[2 + OWN % 2]};
+            *(values *)taps::place(OWN, OWN, 0, 0, x) = cells.points;
     }
 
-    template <int OWN> __device__ __forceinline__ void start_band(real sums[2][WC_PAIRS], real far[2]) const {
-        taps::template sum_pairs<OWN>(sums);
-        for (int k = 0; k < 2; k++)
-            far[k] = T::wc_blend_pairs(sums[k], block.weights[OWN - 1], false, taps::NEAR_PAIRS, WC_PAIRS, 0);
-    }
-
-    __device__ __forceinline__ void hand_on(const quad<real> &values) const {
+    __device__ __forceinline__ void hand_on(const values &even, const values &odd) const {
         if (!plane.target || row() >= block.target_rows)
             return;
         real *to = step_on(plane.target, row(), block.target_row_bytes) + 2 * x;
         int room = block.target_columns - 2 * x;
-        if (block.quads_out && room >= 4) {
-            *(quad<real> *)to = values;
+        values run[2];
+        for (int k = 0; k < 2 * CELLS; k++)
+            run[k / CELLS].at[k % CELLS] = (k % 2 ? odd : even).at[k / 2];
+        if (block.aligned_out && room >= 2 * CELLS) {
+            ((values *)to)[0] = run[0];
+            ((values *)to)[1] = run[1];
             return;
         }
-        for (int k = 0; k < 4; k++)
+        for (int k = 0; k < 2 * CELLS; k++)
             if (k < room)
-                to[k] = values.at[k];
+                to[k] = run[k / CELLS].at[k % CELLS];
     }
 
     /* For the whole block. `fresh` is the thread's row in shared memory. */
     __device__ __forceinline__ void code_row(bool has_slots, real *fresh) {
         bool active = has_slots && plane.exists && y <= taps::rows.of(EVEN + 1, 1);
-        real even_sums[2][WC_PAIRS], odd_sums[2][WC_PAIRS], even_far[2], odd_far[2];
-        quad<real> values = {};
-        uint32_t odd_residuals = 0;
+        band even, odd;
         if (active) {
             if (FORWARD)
-                values = load_input();
+                load_input(even.points, odd.points);
             else
-                odd_residuals = load_residuals(EVEN + 1);
+                odd.residuals = load_residuals(EVEN + 1);
             if constexpr (EVEN == 0) {
-                real2 known = *(const real2 *)taps::place(1, 0, 0, 0, x);
-                values.at[0] = known.x;
-                values.at[2] = known.y;
-                start_band<1>(odd_sums, odd_far);
+                even.points = load_cells(taps::place(1, 0, 0, 0, x));
+                start_band<1>(odd);
             } else {
-                uint32_t even_residuals = FORWARD ? 0 : load_residuals(EVEN);
-                start_band<EVEN>(even_sums, even_far);
-                start_band<EVEN + 1>(odd_sums, odd_far);
-                code_band<EVEN>(even_sums, even_far, even_residuals, values);
-                *(real2 *)(fresh + x) = {values.at[0], values.at[2]};
+                if (!FORWARD)
+                    even.residuals = load_residuals(EVEN);
+                start_band<EVEN>(even);
+                start_band<EVEN + 1>(odd);
+                finish_band<EVEN>(even);
+                for (int k = 1; k < CELLS; k++)
+                    even.points.at[k] = x + k > columns.even ? even.points.at[k - 1] : even.points.at[k];
+                *(values *)(fresh + x) = even.points;
             }
         } else if (FORWARD && EVEN && has_slots) {
-            store_residuals(EVEN, WC_ABSENT, WC_ABSENT);
-            store_residuals(EVEN + 1, WC_ABSENT, WC_ABSENT);
+            for (int k = 0; k < CELLS; k++)
+                odd.residuals.at[k] = WC_ABSENT;
+            store_residuals(EVEN, odd.residuals);
+            store_residuals(EVEN + 1, odd.residuals);
         }
         if (EVEN)
             __syncthreads();
         if (!active)
             return;
-        taps::template sum_fresh_pairs<EVEN + 1>(fresh, odd_sums);
-        code_band<EVEN + 1>(odd_sums, odd_far, odd_residuals, values);
-        hand_on(values);
+        real near[CELLS + 3];
+        for (int k = -1; EVEN && k < CELLS + 2; k++)
+            near[k + 1] = k < 0 ? fresh[max(x + k, 0)] : k < CELLS ? even.points.at[k] : fresh[min(x + k, columns.even)];
+        taps::template sum_fresh_pairs<EVEN + 1>(near, odd.sums);
+        finish_band<EVEN + 1>(odd);
+        hand_on(even.points, odd.points);
     }
 };
 
 /* Threads of neighbouring planes run side by side, so that they find each other's loads in the cache. */
 template <class T, int AXES, bool FORWARD, int EVEN>
 WC_DEVICE void code_rows(row_block<T> &block, const row_tiles &tiles, findings<T> &found) {
-    int pairs = block.columns.even / 2 + 1, together = (int)blockDim.x / pairs / (int)tiles.depth;
-    int line = (int)threadIdx.x / pairs, first = (int)(blockIdx.x % tiles.per_plane * tiles.rows);
-    int end = min(first + (int)tiles.rows, block.rows.even + 1);
-    const row_plane<T> &plane = block.plane[line % tiles.depth];
-    bool used = line < together * (int)tiles.depth && plane.residuals;
-    row_coder<T, AXES, FORWARD, EVEN> coder = {{plane.near, block.rows, block.columns, block.level.pitch,
-                                                first + line / (int)tiles.depth, 2 * ((int)threadIdx.x - line * pairs)},
-                                               block, plane, found};
+    constexpr int CELLS = cell_values<T>::COUNT;
+    uint32_t line = threadIdx.x / tiles.width, x = CELLS * (threadIdx.x - line * tiles.width);
+    int first = (int)(blockIdx.x % tiles.per_plane * tiles.rows), end = min(first + (int)tiles.rows, block.rows.even + 1);
+    const row_plane<T> &plane = block.plane[line & (tiles.depth - 1)];
+    bool used = line < tiles.together * tiles.depth && (int)x <= block.columns.even && plane.residuals;
+    row_coder<T, AXES, FORWARD, EVEN> coder = {
+        {plane.near, block.rows, block.columns, block.level.pitch, first + (int)(line >> (__ffs(tiles.depth) - 1)), (int)x},
+        block, plane, found};
 #pragma unroll 1
-    for (int turn = 0; first < end; first += together, coder.y += together, turn ^= 1)
-        coder.code_row(used && coder.y < end, block.fresh[turn] + 2 * line * pairs);
+    for (int turn = 0; first < end; first += tiles.together, coder.y += tiles.together, turn ^= 1) {
+        
+        coder.code_row(used && coder.y < end, block.fresh[turn] + CELLS * line * tiles.width);
+    }
 }
 
 template <class T> WC_DEVICE wc_view target_of(const wc_gpu_chunk &chunk, const wc_level *level, int index) {
@@ -253,8 +285,8 @@ WC_DEVICE void describe_plane(row_plane<T> &plane, const wc_gpu_chunk &chunk, co
 template <class T> WC_DEVICE void describe_rows(row_block<T> &block, const wc_gpu_chunk &chunk, const wc_level *level, int index) {
     constexpr uint32_t SIZE = sizeof(typename T::real);
     wc_view target = target_of<T>(chunk, level, index);
-    block.rows = {(int)level->coarse[1] - 1, (int)level->cells[1] - 1, (int)level->size[1] / 2 - 1, 0};
-    block.columns = {(int)level->coarse[2] - 1, (int)level->cells[2] - 1, (int)level->size[2] / 2 - 1, SIZE};
+    block.rows = {(int)level->coarse[1] - 1, (int)level->cells[1] - 1, (int)level->size[1] / 2 - 1};
+    block.columns = {(int)level->coarse[2] - 1, (int)level->cells[2] - 1, (int)level->size[2] / 2 - 1};
     block.rule = T::wc_make_rule(&chunk.quantizer, T::native);
     block.band_bytes = (uint32_t)(wc_band_slots(level) * sizeof(int16_t));
     block.input_row_bytes = (uint32_t)(chunk.view.row_stride << level->shift[1]) * SIZE;
@@ -263,12 +295,12 @@ template <class T> WC_DEVICE void describe_rows(row_block<T> &block, const wc_gp
     block.own_columns = (int)min(level->size[2], ((chunk.extent[2] - 1) >> level->shift[2]) + 1);
     block.target_rows = (int)target.extent[1];
     block.target_columns = (int)target.extent[2];
-    block.quads_in = !level->shift[2] && holds_quads(chunk.view, SIZE);
-    block.quads_out = holds_quads(target, SIZE);
+    block.aligned_in = !level->shift[2] && holds_quads(chunk.view, SIZE);
+    block.aligned_out = holds_quads(target, SIZE);
 }
 
 template <class T, int AXES, bool FORWARD, int PLANE>
-__global__ void __launch_bounds__(WC_ROW_THREADS, sizeof(typename T::real) == 4 ? 2 : 1)
+__global__ void __launch_bounds__(WC_ROW_THREADS, 2)
     row_pass(const wc_gpu_chunk *__restrict__ chunks, row_tiles tiles) {
     __shared__ row_block<T> block;
     const wc_gpu_chunk &chunk = chunks[blockIdx.y];
@@ -316,17 +348,17 @@ template <class T, int AXES, bool FORWARD> static void launch_rows(const wc_gpu_
     }
     if (!cells[0])
         return;
-    const uint32_t THREADS = wc_knob("THREADS", 256), ENOUGH_BLOCKS = wc_knob("BLOCKS", 800), MOST_ROUNDS = wc_knob("ROUNDS", 16);
-    uint32_t pairs = (cells[2] + 1) / 2, lines = WC_MAX(WC_MIN(THREADS + pairs / 2, WC_ROW_THREADS) / pairs, 1);
-    uint32_t depth = AXES == WC_ALL_AXES && lines >= 8 && pairs > 24 ? wc_knob("DEPTH", 1) : 1;
+    const uint32_t THREADS = wc_knob("THREADS", 256), ENOUGH_BLOCKS = wc_knob("BLOCKS", 500), MOST_ROUNDS = wc_knob("ROUNDS", 16);
+    uint32_t width = blocks_for(cells[2], cell_values<T>::COUNT), lines = WC_MAX(THREADS / width, 1);
+    uint32_t depth = AXES == WC_ALL_AXES && lines >= 8 && cells[2] > 40 ? wc_knob("DEPTH", 1) : 1;
     uint32_t rounds = blocks_for(cells[1], lines / depth), together = blocks_for(cells[1], rounds);
     uint32_t slabs = blocks_for(cells[0], depth);
     uint32_t wanted = WC_MIN(blocks_for((uint64_t)rounds * slabs * batch->count, ENOUGH_BLOCKS), MOST_ROUNDS);
     /* Odd rows need only the even rows of their plane, so a block that has a whole plane does both. */
-    bool fused = rounds <= WC_MAX(wanted, 4) || (AXES == WC_ALL_AXES && rounds <= wc_knob("FUSE", 0));
-    row_tiles tiles = {index, depth, fused ? cells[1] : together * wanted, 0, 0};
+    bool fused = rounds <= WC_MAX(wanted, 4) || (AXES == WC_ALL_AXES && rounds <= wc_knob("FUSE", 16));
+    row_tiles tiles = {index, depth, fused ? cells[1] : together * wanted, 0, width, together, 0};
     tiles.per_plane = blocks_for(cells[1], tiles.rows);
-    unsigned threads = (unsigned)wc_round_up(pairs * together * depth, WC_LANES);
+    unsigned threads = (unsigned)wc_round_up(width * together * depth, WC_LANES);
     dim3 grid(slabs * tiles.per_plane, batch->count);
     for (tiles.kinds = fused ? 3 : 1; tiles.kinds < 4; tiles.kinds *= 2)
         row_pass<T, AXES, FORWARD, 0><<<grid, threads, 0, batch->stream>>>(batch->chunks, tiles);

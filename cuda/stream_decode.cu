@@ -146,23 +146,24 @@ WC_DEVICE void read_rest(warp_reader &reader, const wc_gpu_chunk &chunk, float e
     size = more ? found.size : size;
 }
 
-template <int BANDS>
+template <bool MARKED, int BANDS>
 WC_DEVICE void read_level(warp_reader &reader, const read_tables &tables, const wc_gpu_chunk &chunk, int index,
                           const level_walk<BANDS> &walk) {
     int sharp = chunk.sharp;
-    bool marked = uniform(walk.lags.ragged || chunk.segments);
+    
     for (uint32_t number = walk.span.first; number < walk.span.end; number++) {
-        uint32_t absences = marked ? absent_bands(chunk, chunk.level[index], number) : 0;
+        uint32_t absences = MARKED ? absent_bands(chunk, chunk.level[index], number) : 0;
         float surroundings = walk.surroundings(number), so_far = 0;
-        WC_UNROLL
-        for (int band = 0; band < BANDS; band++) {
-            bool absent = absences >> band & 1;
+ int16_t *place = walk.residual(number, 0);
+ WC_UNROLL
+ for (int band = 0; band < BANDS; band++, place = walk.next_band(place)) {
+ bool absent = absences >> band & 1;
             float expectation = wc_expectation(surroundings, so_far, walk.scale[band]);
             int32_t narrow = reader.token(tables, sharp, absent ? WC_IDLE : wc_context_of(wc_grade(expectation)));
             float size = wc_bits_float(narrow & 0xFFFF0000);
             if (__builtin_expect(__any_sync(ALL_LANES, narrow < 0), 0))
-                read_rest(reader, chunk, expectation, walk.residual(number, band), narrow, size);
-            *walk.residual(number, band) = (int16_t)narrow;
+                read_rest(reader, chunk, expectation, place, narrow, size);
+ *place = (int16_t)narrow;
             so_far += absent ? wc_absent_size(expectation, walk.carry) : size;
         }
         walk.activity[number * WC_LANES] = so_far;
@@ -192,8 +193,12 @@ WC_DEVICE bool read_stream(const wc_gpu_chunk &chunk, const read_tables &tables,
     for (int index = uniform(chunk.levels); sound && !enough && index--;) {
         walk_level(chunk, index, stream, [&](const auto &walk) {
             enough = uniform(index < chunk.finest);
-            if (!enough)
-                read_level(reader, tables, chunk, index, walk);
+            if (enough)
+ return;
+ if (uniform(walk.lags.ragged || chunk.segments))
+ read_level<true>(reader, tables, chunk, index, walk);
+ else
+ read_level<false>(reader, tables, chunk, index, walk);
         });
         sound = uniform(reader.position() <= reader.words);
     }

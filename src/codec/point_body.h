@@ -6,12 +6,14 @@ typedef struct WC_NAME(wc_rule) {
     WC_REAL step, inverse, low, high, bound;
     WC_REAL zero, fill; /* values to store exactly, or NaN */
     bool integers;
-    int fill_count;
+ bool signless_zero; /* set where a zero's sign cannot matter, as with uniform steps, so that a GPU may use its own minimum */
+ int fill_count;
     const double *fills;
 } WC_NAME(wc_rule);
 
 typedef struct WC_NAME(wc_outcome) {
     WC_REAL decoded, error;
+ WC_REAL proposed; /* `decoded`, unless the value is exact */
     WC_WHOLE residual;
     bool exact; /* the value must be stored exactly, and `decoded` only stands in for it */
 } WC_NAME(wc_outcome);
@@ -26,7 +28,8 @@ WC_INLINE WC_NAME(wc_rule) WC_NAME(wc_make_rule)(const wc_quantizer *quantizer, 
     rule.zero = quantizer->exact_zeros ? 0 : (WC_REAL)NAN;
     rule.fill = quantizer->fill_count ? (WC_REAL)quantizer->fills[0] : (WC_REAL)NAN;
     rule.integers = wc_is_integer(type);
-    rule.fill_count = quantizer->fill_count;
+    rule.signless_zero = false;
+ rule.fill_count = quantizer->fill_count;
     rule.fills = quantizer->fills;
     return rule;
 }
@@ -66,13 +69,21 @@ WC_INLINE WC_REAL WC_NAME(wc_blend)(const WC_REAL sums[WC_PAIRS], const WC_REAL 
 
 /* Also turns the NaN of an overflow into `low`. */
 WC_INLINE WC_REAL WC_NAME(wc_settle)(const WC_NAME(wc_rule) * rule, WC_REAL prediction) {
-    prediction = prediction > rule->low ? prediction : rule->low;
+#ifdef __CUDA_ARCH__
+if (rule->signless_zero)
+ return fmin(fmax(prediction, rule->low), rule->high);
+#endif
+ prediction = prediction > rule->low ? prediction : rule->low;
     prediction = prediction < rule->high ? prediction : rule->high;
     return rule->integers ? WC_MATH(rint)(prediction) : prediction;
 }
 
 WC_INLINE WC_REAL WC_NAME(wc_clamp)(const WC_NAME(wc_rule) * rule, WC_REAL value) {
-    value = value < rule->low ? rule->low : value;
+#ifdef __CUDA_ARCH__
+if (rule->signless_zero)
+ return fmin(fmax(value, rule->low), rule->high);
+#endif
+ value = value < rule->low ? rule->low : value;
     return value > rule->high ? rule->high : value;
 }
 
@@ -149,7 +160,8 @@ WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize)(const WC_NAME(wc_rule) * rule
         kind == WC_BITS ? error == 0 || error < rule->bound * WC_MATH(fabs)(value) : error < rule->bound;
     decoded = WC_NAME(wc_clamp)(rule, decoded);
     bool becomes_fill = WC_NAME(wc_is_fill)(rule, decoded, several);
-    outcome.exact = !(coded & within & !becomes_fill);
+    outcome.proposed = decoded;
+ outcome.exact = !(coded & within & !becomes_fill);
     outcome.decoded = outcome.exact ? settled : decoded;
     outcome.error = WC_MATH(fabs)(outcome.decoded - (outcome.exact ? settled : value));
     return outcome;
@@ -165,7 +177,8 @@ WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize_halo)(const WC_NAME(wc_rule) *
     WC_NAME(wc_outcome) outcome;
     outcome.residual = WC_NAME(wc_residual)(rule, kind, settled, value);
     outcome.decoded = WC_NAME(wc_restore)(rule, kind, prediction, outcome.residual, false);
-    outcome.error = 0;
+    outcome.proposed = outcome.decoded;
+ outcome.error = 0;
     outcome.exact = false;
     return outcome;
 }

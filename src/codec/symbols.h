@@ -101,7 +101,7 @@ WC_INLINE int wc_grade(float expectation) {
     return (int)(wc_float_bits(expectation) >> 22) - 254;
 }
 WC_INLINE int wc_context_of(int grade) {
-    return grade < WC_FOLD ? grade : WC_FOLD + (grade & 1);
+    return WC_MIN(grade, WC_FOLD | (grade & 1));
 }
 WC_INLINE int wc_shift_of(int grade) {
     return WC_MIN(WC_MAX((grade - WC_FOLD + 2) >> 1, 0), 60);
