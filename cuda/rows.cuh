@@ -348,7 +348,7 @@ template <class T, int AXES, bool FORWARD> static void launch_rows(const wc_gpu_
     }
     if (!cells[0])
         return;
-    const uint32_t THREADS = wc_knob("THREADS", 256), ENOUGH_BLOCKS = wc_knob("BLOCKS", 500), MOST_ROUNDS = wc_knob("ROUNDS", 16);
+    const uint32_t THREADS = wc_knob("THREADS", 128), ENOUGH_BLOCKS = wc_knob("BLOCKS", 500), MOST_ROUNDS = wc_knob("ROUNDS", 16);
     uint32_t width = blocks_for(cells[2], cell_values<T>::COUNT), lines = WC_MAX(THREADS / width, 1);
     uint32_t depth = AXES == WC_ALL_AXES && lines >= 8 && cells[2] > 40 ? wc_knob("DEPTH", 1) : 1;
     uint32_t rounds = blocks_for(cells[1], lines / depth), together = blocks_for(cells[1], rounds);
