@@ -22,7 +22,9 @@ typedef struct wc_pending {
     void *argument;
 } wc_pending;
 
-static inline wc_status wc_run_pending(const wc_pending *pending) { return pending ? pending->run(pending->argument) : WC_OK; }
+static inline wc_status wc_run_pending(const wc_pending *pending) {
+    return pending ? pending->run(pending->argument) : WC_OK;
+}
 
 typedef struct wc_backend {
     void (*destroy)(wc_context *context);
@@ -42,8 +44,9 @@ typedef struct wc_backend {
                         size_t count, wc_statistics *statistics);
     wc_status (*tally)(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
                        size_t count, wc_histogram *histogram);
-    wc_status (*encode)(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, const wc_chunk_job *jobs,
-                        size_t count, uint8_t *out, size_t capacity, wc_encoded *results);
+    wc_status (*encode)(wc_context *context, const wc_codebook *codebook, const wc_pending *pending,
+                        const wc_chunk_job *jobs, size_t count, uint8_t *out, size_t capacity,
+                        wc_encoded *results);
     /* Fills in a failure for each chunk. The status is for what stops the whole batch. */
     wc_status (*decode)(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                         const wc_stored *chunks, size_t count, wc_failure *failures);

@@ -117,7 +117,8 @@ static wc_status encode_field(field *self, wc_settings *settings, const void *va
         chunks[index].place = wc_grid_place(&self->grid, index);
         chunks[index].view = chunk_view(self, values, &chunks[index].place);
     }
-    wc_status status = wc_encode_field(self->context, &self->grid, settings, false, chunks, out + head, capacity - head, results);
+    wc_status status = wc_encode_field(self->context, &self->grid, settings, false, chunks, out + head,
+                                       capacity - head, results);
     if (status)
         return status;
     *size = head;

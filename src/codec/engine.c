@@ -13,8 +13,8 @@ size_t wc_scratch_size(const wc_context *context, const wc_grid *grid, size_t co
     return context->backend->scratch_size(context, grid, count);
 }
 
-wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count, void *out,
-                    size_t capacity, wc_encoded *results) {
+wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count,
+                    void *out, size_t capacity, wc_encoded *results) {
     return wc_encode_jobs(context, codebook, NULL, chunks, count, out, capacity, results);
 }
 

@@ -25,6 +25,7 @@ typedef struct wc_chunk {
     wc_view view; /* place.extent; where place.halo is set, one more plane along that axis must be readable */
     bool scanned; /* whether `range` is filled in; calls that need it scan first */
     wc_range range;
+    const wc_view *windows; /* of a seamless field: one for each of wc_chunk_needs(); else NULL */
 } wc_chunk;
 
 /* Checks the settings, and copies them into a struct of this build's size. */
@@ -33,8 +34,20 @@ wc_status wc_settings_accept(wc_context *context, const wc_settings *given, wc_s
 /* The same without a context: returns what is wrong, or NULL. */
 const char *wc_settings_fault(const wc_settings *given, wc_settings *settings);
 
-/* Turns a relative bound into an absolute one, given the whole field's range. */
+static inline bool wc_is_target(wc_mode mode) {
+    return mode >= WC_MODE_PSNR;
+}
+
+/* Whether resolving or training needs the whole field's range. */
+bool wc_settings_need_range(const wc_settings *settings);
+
+/* Turns a relative bound into an absolute one, and a PSNR into an RMSE, given the whole field's range. Either
+ * may become lossless. */
 void wc_settings_resolve(wc_settings *settings, const wc_range *range);
+
+/* The names that users know; NULL past the last. */
+const char *wc_transform_name(wc_transform transform);
+const char *wc_spacing_name(wc_spacing spacing);
 
 wc_status wc_scan(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
                   size_t count);
@@ -45,30 +58,54 @@ size_t wc_codebook_size(void);
 
 typedef wc_status wc_visitor(void *argument, wc_chunk *chunks, size_t count);
 
-/* Gives training its sample, and joins the processes that share it. */
+/* Gives training its chunks, and joins the processes that share them. */
 typedef struct wc_sampler {
     void *user;
     /* Passes each sampled chunk of this process to `visit` once, in any order and batching. Chunks that are
-     * not sampled may come along. Training calls this eleven times at most. */
+     * not sampled may come along. Training calls this many times. */
     wc_status (*each)(void *user, wc_visitor *visit, void *argument);
     /* Sums `values` over the processes, and returns the same status on all. NULL for a single process. */
     wc_status (*sum)(void *user, wc_status local, int64_t *values, size_t count);
+
+    /* These serve where wc_settings_need_range(). `every` is like `each`, but for all of the process's
+     * chunks; a target calls it two or three times as a rule. Every process makes the same calls in the same
+     * order. */
+    wc_status (*every)(void *user, wc_visitor *visit, void *argument);
+    const wc_range *range;
 } wc_sampler;
 
-/* Fits a codebook; collective if the sampler is. The bound must not be relative. `padding` is one value of
+/* Fits a codebook; collective if the sampler is. The settings must be resolved. A target has
+ * been confirmed on all chunks when this returns. `padding` is one value of
  * the grid's type that chunks decode to outside the field, or NULL for zero. Free the result with free(). */
 wc_status wc_train(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
                    const wc_sampler *sampler, wc_codebook **codebook);
+
+/* What training settled. */
+typedef struct wc_choices {
+    wc_transform transform;
+    bool seamless; /* false if the bound is too tight for it */
+    bool met;      /* false if no step reaches a target ratio; the codebook then comes as near as it can */
+    double rmse;   /* measured, under a target */
+} wc_choices;
+
+wc_choices wc_codebook_choices(const wc_codebook *codebook);
+
+/* A sum of squared errors in whole units, which adds up the same in any order. */
+typedef struct wc_squares {
+    unsigned long long low, high; /* `high` counts 2^32 */
+} wc_squares;
 
 typedef struct wc_encoded {
     size_t offset, size; /* in the output; chunks follow each other with no gaps */
     double max_error;    /* absolute, measured on the decoded values */
     uint64_t exact;      /* values stored exactly: fills, plateaus and what could not meet the bound */
+    wc_squares squares;  /* under a target */
 } wc_encoded;
 
 /* The most bytes that a chunk of so many points can take. */
 size_t wc_chunk_bound(wc_type type, uint64_t points);
 
+/* With `out` NULL it only fills in the results. */
 wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count,
                     void *out, size_t capacity, wc_encoded *results);
 
@@ -105,12 +142,19 @@ typedef struct wc_chunk_info {
     wc_type type;
     uint32_t shape[3], extent[3];
     const char *method;    /* "raw", "constant" or the transform's name */
-    const char *quantizer; /* "uniform", "lattice", "bits" or "none" */
+    const char *quantizer; /* "uniform", "lattice", "bits", "log", "lloyd" or "none" */
     double step;
     int levels[3];
     bool halo[3];
     int streams;
     size_t codebook_bytes, exact_bytes;
+
+    /* Of the transforms other than the fitted one, in the field's units. These decode every level of a chunk,
+     * however coarse the points asked for. */
+    bool seamless, corrected; /* `corrected` if a pass after the inverse transform holds a bound */
+    int bins;                 /* zero for uniform steps without end */
+    double bin_value[WC_MAX_QUANTIZER_BINS];
+    wc_step_table table;
 } wc_chunk_info;
 
 /* Checks the checksum of a chunk in host memory, and describes it. */

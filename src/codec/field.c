@@ -5,7 +5,10 @@
 
 #include <stdlib.h>
 
-enum { GPU_BATCH = 4096, CHUNKS_PER_THREAD = 16 };
+enum {
+    GPU_BATCH = 4096,
+    CHUNKS_PER_THREAD = 16
+};
 
 typedef struct field {
     wc_chunk *chunks;

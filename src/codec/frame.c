@@ -140,9 +140,9 @@ static bool valid_quantizer(const wc_quantizer *quantizer, wc_type type) {
     if (!isfinite(low) || !isfinite(high) || !isfinite(step) || low > high || quantizer->kind > WC_BITS)
         return false;
     if ((low == 0 && signbit(low)) || (high == 0 && signbit(high)))
- return false;
- if (wc_is_integer(type)) {
- double count = (double)(UINT64_C(1) << 8 * wc_value_size(type));
+        return false;
+    if (wc_is_integer(type)) {
+        double count = (double)(UINT64_C(1) << 8 * wc_value_size(type));
         double least = type == WC_INT8 || type == WC_INT16 || type == WC_INT32 ? -count / 2 : 0;
         return quantizer->kind != WC_BITS && step >= 1 && low >= least && high <= least + count - 1;
     }

@@ -16,7 +16,9 @@ typedef struct wc_grid {
     uint64_t size[3];
     uint32_t chunk[3];
     uint64_t chunks[3]; /* chunks along each axis of one volume */
-    bool growing[3];    /* set by the caller where the axis may be appended to */
+    bool lean; /* set by wc_grid_choose() where the fitted wavelet, which needs less scratch, is sure to serve
+                */
+    bool growing[3]; /* set by the caller where the axis may be appended to */
 } wc_grid;
 
 /* One chunk's place. Chunks are numbered in C order over (batch, z, y, x). */
@@ -33,6 +35,10 @@ typedef struct wc_place {
 /* Takes the three longest axes as the volume. `chunk` is its chunk shape, or NULL or zeros to choose one;
  * a zero entry among others means the whole axis. Fails on a bad shape or too large a chunk. */
 wc_status wc_grid_init(wc_grid *grid, const wc_shape *shape, const uint32_t chunk[3]);
+
+/* The same for accepted settings. A seamless field gets larger chunks, since each repeats some of its
+ * neighbours. */
+wc_status wc_grid_choose(wc_grid *grid, const wc_shape *shape, const wc_settings *settings);
 
 /* The same for a chunk shape given along every axis of the field, at most three of them longer than 1. */
 wc_status wc_grid_from_chunk(wc_grid *grid, const wc_shape *shape, const uint64_t *chunk);

@@ -112,11 +112,12 @@ wc_status wc_make_jobs(wc_context *context, wc_type type, const wc_settings *set
     return status;
 }
 
-wc_status wc_encode_jobs(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, wc_chunk *chunks,
-                         size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
+wc_status wc_encode_jobs(wc_context *context, const wc_codebook *codebook, const wc_pending *pending,
+                         wc_chunk *chunks, size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
     fenv_t saved = wc_enter_arithmetic();
     wc_chunk_job *jobs = NULL;
-    wc_status status = wc_make_jobs(context, codebook->type, &codebook->settings, chunks, count, false, &jobs, &count);
+    wc_status status =
+        wc_make_jobs(context, codebook->type, &codebook->settings, chunks, count, false, &jobs, &count);
     if (!status && count)
         status = context->backend->encode(context, codebook, pending, jobs, count, out, capacity, results);
     free(jobs);

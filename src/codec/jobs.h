@@ -10,7 +10,7 @@ wc_status wc_make_jobs(wc_context *context, wc_type type, const wc_settings *set
                        size_t count, bool training, wc_chunk_job **jobs, size_t *job_count);
 
 /* wc_encode(), for a codebook that may lack its tables. */
-wc_status wc_encode_jobs(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, wc_chunk *chunks,
-                         size_t count, uint8_t *out, size_t capacity, wc_encoded *results);
+wc_status wc_encode_jobs(wc_context *context, const wc_codebook *codebook, const wc_pending *pending,
+                         wc_chunk *chunks, size_t count, uint8_t *out, size_t capacity, wc_encoded *results);
 
 #endif

@@ -7,8 +7,8 @@ enum {
     LARGE_STREAM_BYTES = 8 << 10,
     SMALL_STREAM_BYTES = 64 << 10,
     LARGE_STREAM_POINTS = 1 << 18,
- SHORT_STREAM_POINTS = 3 << 14, /* a warp takes as long over these as a GPU over a whole batch */
- SHORT_STREAM_BYTES = 2 << 10,
+    SHORT_STREAM_POINTS = 3 << 14, /* a warp takes as long over these as a GPU over a whole batch */
+    SHORT_STREAM_BYTES = 2 << 10,
     LARGE_SEGMENT_WORDS = 1 << 12,
     SMALL_SEGMENT_WORDS = 1 << 15,
     SIZE_CODE_BIAS = (127 - 10) * 4 /* code zero is 2^-10 */
@@ -70,11 +70,13 @@ void wc_plan_finish(wc_plan *plan, const wc_codebook *codebook, const wc_measure
     }
     wc_plan_scales(plan);
 
-    uint64_t bytes = expected_bytes(plan), streams = bytes / (codebook->large ? LARGE_STREAM_BYTES : SMALL_STREAM_BYTES);
+    uint64_t bytes = expected_bytes(plan),
+             streams = bytes / (codebook->large ? LARGE_STREAM_BYTES : SMALL_STREAM_BYTES);
     if (codebook->large) {
- uint64_t affordable = WC_MIN(wc_points(plan->extent) / SHORT_STREAM_POINTS, bytes / SHORT_STREAM_BYTES);
- streams = WC_MAX(WC_MAX(streams, affordable), wc_points(plan->extent) / LARGE_STREAM_POINTS);
-}
+        uint64_t affordable =
+            WC_MIN(wc_points(plan->extent) / SHORT_STREAM_POINTS, bytes / SHORT_STREAM_BYTES);
+        streams = WC_MAX(WC_MAX(streams, affordable), wc_points(plan->extent) / LARGE_STREAM_POINTS);
+    }
     plan->stream_groups =
         (uint32_t)wc_divide_up(plan->layout.groups, WC_MIN(WC_MAX(streams, 1), WC_MAX_STREAMS));
     plan->streams = (uint32_t)wc_divide_up(plan->layout.groups, plan->stream_groups);

@@ -23,7 +23,7 @@ struct wc_codebook {
     wc_type type;
     uint32_t shape[3];
     uint64_t chunks, padding;
- wc_settings settings;
+    wc_settings settings;
     bool large; /* the field can fill a GPU, so its chunks get many short streams */
     wc_model model;
     wc_tables tables;

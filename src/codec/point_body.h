@@ -6,14 +6,15 @@ typedef struct WC_NAME(wc_rule) {
     WC_REAL step, inverse, low, high, bound;
     WC_REAL zero, fill; /* values to store exactly, or NaN */
     bool integers;
- bool signless_zero; /* set where a zero's sign cannot matter, as with uniform steps, so that a GPU may use its own minimum */
- int fill_count;
+    bool signless_zero; /* set where a zero's sign cannot matter, as with uniform steps, so that a GPU may use
+                           its own minimum */
+    int fill_count;
     const double *fills;
 } WC_NAME(wc_rule);
 
 typedef struct WC_NAME(wc_outcome) {
     WC_REAL decoded, error;
- WC_REAL proposed; /* `decoded`, unless the value is exact */
+    WC_REAL proposed; /* `decoded`, unless the value is exact */
     WC_WHOLE residual;
     bool exact; /* the value must be stored exactly, and `decoded` only stands in for it */
 } WC_NAME(wc_outcome);
@@ -29,7 +30,7 @@ WC_INLINE WC_NAME(wc_rule) WC_NAME(wc_make_rule)(const wc_quantizer *quantizer, 
     rule.fill = quantizer->fill_count ? (WC_REAL)quantizer->fills[0] : (WC_REAL)NAN;
     rule.integers = wc_is_integer(type);
     rule.signless_zero = false;
- rule.fill_count = quantizer->fill_count;
+    rule.fill_count = quantizer->fill_count;
     rule.fills = quantizer->fills;
     return rule;
 }
@@ -53,37 +54,39 @@ WC_INLINE uint64_t WC_NAME(wc_stored_bits)(WC_REAL value, wc_type type) {
     return type == WC_NATIVE ? WC_TO_BITS(value) : (uint64_t)(int64_t)value;
 }
 
-/* Adds the pairs from `end` down to `first` to a total. `sums` holds the sum of each pair. The centred form is
- * exact on a constant, which lossless coding needs. */
-WC_INLINE WC_REAL WC_NAME(wc_blend_pairs)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS], bool centred,
-                                          int first, int end, WC_REAL total) {
+/* Adds the pairs from `end` down to `first` to a total. `sums` holds the sum of each pair. The centred form
+ * is exact on a constant, which lossless coding needs. */
+WC_INLINE WC_REAL WC_NAME(wc_blend_pairs)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS],
+                                          bool centred, int first, int end, WC_REAL total) {
     WC_UNROLL
     for (int pair = end - 1; pair >= first; pair--)
-        total = WC_MATH(fma)(centred && !pair ? (WC_REAL)0.5 : weights[pair], centred && pair ? sums[pair] - sums[0] : sums[pair], total);
+        total = WC_MATH(fma)(centred && !pair ? (WC_REAL)0.5 : weights[pair],
+                             centred && pair ? sums[pair] - sums[0] : sums[pair], total);
     return total;
 }
 
-WC_INLINE WC_REAL WC_NAME(wc_blend)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS], bool centred) {
+WC_INLINE WC_REAL WC_NAME(wc_blend)(const WC_REAL sums[WC_PAIRS], const WC_REAL weights[WC_PAIRS],
+                                    bool centred) {
     return WC_NAME(wc_blend_pairs)(sums, weights, centred, 0, WC_PAIRS, 0);
 }
 
 /* Also turns the NaN of an overflow into `low`. */
 WC_INLINE WC_REAL WC_NAME(wc_settle)(const WC_NAME(wc_rule) * rule, WC_REAL prediction) {
 #ifdef __CUDA_ARCH__
-if (rule->signless_zero)
- return fmin(fmax(prediction, rule->low), rule->high);
+    if (rule->signless_zero)
+        return fmin(fmax(prediction, rule->low), rule->high);
 #endif
- prediction = prediction > rule->low ? prediction : rule->low;
+    prediction = prediction > rule->low ? prediction : rule->low;
     prediction = prediction < rule->high ? prediction : rule->high;
     return rule->integers ? WC_MATH(rint)(prediction) : prediction;
 }
 
 WC_INLINE WC_REAL WC_NAME(wc_clamp)(const WC_NAME(wc_rule) * rule, WC_REAL value) {
 #ifdef __CUDA_ARCH__
-if (rule->signless_zero)
- return fmin(fmax(value, rule->low), rule->high);
+    if (rule->signless_zero)
+        return fmin(fmax(value, rule->low), rule->high);
 #endif
- value = value < rule->low ? rule->low : value;
+    value = value < rule->low ? rule->low : value;
     return value > rule->high ? rule->high : value;
 }
 
@@ -161,7 +164,7 @@ WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize)(const WC_NAME(wc_rule) * rule
     decoded = WC_NAME(wc_clamp)(rule, decoded);
     bool becomes_fill = WC_NAME(wc_is_fill)(rule, decoded, several);
     outcome.proposed = decoded;
- outcome.exact = !(coded & within & !becomes_fill);
+    outcome.exact = !(coded & within & !becomes_fill);
     outcome.decoded = outcome.exact ? settled : decoded;
     outcome.error = WC_MATH(fabs)(outcome.decoded - (outcome.exact ? settled : value));
     return outcome;
@@ -178,7 +181,7 @@ WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize_halo)(const WC_NAME(wc_rule) *
     outcome.residual = WC_NAME(wc_residual)(rule, kind, settled, value);
     outcome.decoded = WC_NAME(wc_restore)(rule, kind, prediction, outcome.residual, false);
     outcome.proposed = outcome.decoded;
- outcome.error = 0;
+    outcome.error = 0;
     outcome.exact = false;
     return outcome;
 }

@@ -7,7 +7,10 @@ static void fill_struct(void *target, size_t target_size, const void *defaults, 
 }
 
 void wc_init_settings(wc_settings *settings, size_t struct_size) {
-    wc_settings defaults = {.struct_size = struct_size, .mode = WC_MODE_RELATIVE, .bound = 1e-4};
+    wc_settings defaults = {.struct_size = struct_size,
+                            .mode = WC_MODE_RELATIVE,
+                            .bound = 1e-4,
+                            .levels = {WC_AUTO_LEVELS, WC_AUTO_LEVELS, WC_AUTO_LEVELS}};
     fill_struct(settings, struct_size, &defaults, sizeof defaults);
 }
 

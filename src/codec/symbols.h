@@ -107,10 +107,14 @@ WC_INLINE int wc_shift_of(int grade) {
     return WC_MIN(WC_MAX((grade - WC_FOLD + 2) >> 1, 0), 60);
 }
 
-/* In a chunk with a mask an absent point passes its expectation on, so that activity carries across. In others
- * it adds nothing, and so an encoder can find all activities at once. */
-WC_INLINE float wc_carry(bool masked) { return masked ? 0.96875F / WC_CONTEXT_GAIN : 0; }
-WC_INLINE float wc_absent_size(float expectation, float carry) { return (expectation - 1.0F) * carry; }
+/* In a chunk with a mask an absent point passes its expectation on, so that activity carries across. In
+ * others it adds nothing, and so an encoder can find all activities at once. */
+WC_INLINE float wc_carry(bool masked) {
+    return masked ? 0.96875F / WC_CONTEXT_GAIN : 0;
+}
+WC_INLINE float wc_absent_size(float expectation, float carry) {
+    return (expectation - 1.0F) * carry;
+}
 
 WC_INLINE float wc_narrow_size(int residual) {
     return fabsf((float)residual);
@@ -133,7 +137,8 @@ WC_INLINE void wc_store_wide(void *wide, size_t slot, bool doubles, int64_t resi
         ((int32_t *)wide)[slot] = (int32_t)residual;
 }
 
-WC_INLINE float wc_slot_size(int narrow, const void *wide, size_t slot, bool doubles, float expectation, float carry) {
+WC_INLINE float wc_slot_size(int narrow, const void *wide, size_t slot, bool doubles, float expectation,
+                             float carry) {
     if (narrow == WC_WIDE)
         return wc_wide_size(wc_load_wide(wide, slot, doubles), expectation);
     return narrow == WC_ABSENT ? wc_absent_size(expectation, carry) : wc_narrow_size(narrow);

@@ -122,15 +122,19 @@ static wc_status choose_schedule(wc_trainer *self) {
     return status;
 }
 
-size_t wc_codebook_size(void) { return sizeof(wc_codebook); }
+size_t wc_codebook_size(void) {
+    return sizeof(wc_codebook);
+}
 
-wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
-                         const wc_sampler *sampler, bool quick, wc_trainer **trainer, wc_codebook **codebook) {
+wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_settings *settings,
+                         const void *padding, const wc_sampler *sampler, bool quick, wc_trainer **trainer,
+                         wc_codebook **codebook) {
     wc_trainer *self = *trainer = malloc(sizeof *self);
     wc_codebook *made = *codebook = calloc(1, sizeof *made);
     if (settings->mode == WC_MODE_RELATIVE)
         return wc_fail(context, WC_ERROR_ARGUMENT, "a relative bound must be resolved before training");
-    wc_status status = self && made ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory for a codebook");
+    wc_status status =
+        self && made ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory for a codebook");
     if (sampler->sum) {
         int64_t nothing = 0;
         status = sampler->sum(sampler->user, status, &nothing, 1);

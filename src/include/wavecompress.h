@@ -21,6 +21,10 @@ extern "C" {
 #define WC_VERSION "1.0.0"
 #define WC_MAX_RANK 32
 #define WC_MAX_FILLS 8
+#define WC_MAX_STEPS 512
+#define WC_MAX_QUANTIZER_BINS 1024
+#define WC_MAX_TRANSFORM_LEVELS 30
+#define WC_AUTO_LEVELS (-1)
 
 typedef enum wc_status {
     WC_OK = 0,
@@ -50,10 +54,39 @@ typedef enum wc_type {
 
 typedef enum wc_mode {
     WC_MODE_LOSSLESS = 0,
-    WC_MODE_ABSOLUTE = 1, /* |error| <= bound */
-    WC_MODE_RELATIVE = 2, /* |error| <= bound * (largest - smallest valid value) */
-    WC_MODE_POINTWISE = 3 /* |error| <= bound * |value| */
+    WC_MODE_ABSOLUTE = 1,  /* |error| <= bound */
+    WC_MODE_RELATIVE = 2,  /* |error| <= bound * (largest - smallest valid value) */
+    WC_MODE_POINTWISE = 3, /* |error| <= bound * |value| */
+    /* Targets for the whole field, which `bound` holds. They promise nothing of any one point. */
+    WC_MODE_PSNR = 4, /* at least so many decibels, of the valid range */
+    WC_MODE_RMSE = 5, /* a root mean square error of at most this */
+    WC_MODE_RATIO = 6 /* raw bytes over compressed bytes at least this, if the field allows it */
 } wc_mode;
+
+/* Pointwise bounds need the fitted wavelet, which also serves wherever values must be kept exactly. */
+typedef enum wc_transform {
+    WC_TRANSFORM_AUTO = 0,
+    WC_TRANSFORM_FITTED = 1,
+    WC_TRANSFORM_CDF97 = 2,
+    WC_TRANSFORM_CDF53 = 3,
+    WC_TRANSFORM_HAAR = 4,
+    WC_TRANSFORM_DCT8 = 5
+} wc_transform;
+
+/* How the coefficients of a transform other than the fitted one are quantised. */
+typedef enum wc_spacing {
+    WC_SPACING_UNIFORM = 0,
+    WC_SPACING_LOG = 1,
+    WC_SPACING_LLOYD = 2 /* Lloyd-Max levels, trained on the field */
+} wc_spacing;
+
+/* Steps of orthonormal coefficients, in the field's units; under a target they are scaled together to meet
+ * it. With 8 columns they go by frequency, for the DCT, in 1, 8 or 64 rows. With 1, 3 or 7 they go by
+ * subband, a row for each level from the finest; the last row serves any further levels. */
+typedef struct wc_step_table {
+    int rows, columns; /* no rows for no table */
+    float step[WC_MAX_STEPS];
+} wc_step_table;
 
 /* What to promise about the decoded values. Start from wc_default_settings(). */
 typedef struct wc_settings {
@@ -64,6 +97,16 @@ typedef struct wc_settings {
     int fill_count;
     double fills[WC_MAX_FILLS]; /* values that mark missing data; kept exact, like NaN and infinities */
     uint32_t chunk[3];          /* chunk shape, slowest axis first; all zero chooses one */
+
+    wc_transform transform;
+    int seamless;  /* one wavelet transform over the whole field, so that chunks leave no trace in the values
+                    */
+    int levels[3]; /* along each axis of a chunk: 0 leaves the axis alone, and WC_AUTO_LEVELS chooses */
+    wc_spacing spacing;
+    int bins;         /* how many values a coefficient can take, or 0 to choose */
+    double threshold; /* smaller coefficients become zero; 0 chooses */
+    double drop;      /* or the share of coefficients, below 1, that become zero */
+    wc_step_table table;
 } wc_settings;
 
 typedef enum wc_device {
@@ -120,6 +163,11 @@ static inline wc_options wc_default_options(void) {
     wc_init_options(&options, sizeof options);
     return options;
 }
+
+/* Reads a table of steps from text: rows of numbers between spaces, commas or semicolons, and comments after
+ * #. A wrong one gets WC_ERROR_ARGUMENT, and in `cause` a sentence that names its line. */
+WC_API wc_status wc_parse_step_table(const char *text, size_t size, wc_step_table *table, char *cause,
+                                     size_t cause_size);
 
 /* `options` may be NULL. */
 WC_API wc_status wc_context_create(const wc_options *options, wc_context **context);
