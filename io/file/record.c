@@ -12,6 +12,9 @@ const char *wc_mode_name(wc_mode mode) {
     case WC_MODE_ABSOLUTE: return "absolute";
     case WC_MODE_RELATIVE: return "relative";
     case WC_MODE_POINTWISE: return "pointwise";
+    case WC_MODE_PSNR: return "psnr";
+    case WC_MODE_RMSE: return "rmse";
+    case WC_MODE_RATIO: return "ratio";
     }
     return "unknown";
 }
