@@ -44,13 +44,13 @@ typedef struct wc_host {
 } wc_host;
 
 /* Applies X to each member's name. */
-#define WC_HOST_FUNCTIONS(X)                                                                                 \
-    X(H5Pget_nfilters)                                                                                       \
-    X(H5Pget_filter2)                                                                                        \
-    X(H5Pmodify_filter)                                                                                      \
-    X(H5Pget_chunk)                                                                                          \
-    X(H5Pfill_value_defined) X(H5Pget_fill_value) X(H5Tget_class) X(H5Tget_size) X(H5Tget_precision)         \
-        X(H5Tget_order) X(H5Tget_sign) X(H5Tget_fields) X(H5Tget_ebias)
+// clang-format off
+#define WC_HOST_FUNCTIONS(X) \
+    X(H5Pget_nfilters) X(H5Pget_filter2) X(H5Pmodify_filter) X(H5Pget_chunk) \
+    X(H5Pfill_value_defined) X(H5Pget_fill_value) X(H5Tget_class) X(H5Tget_size) \
+    X(H5Tget_precision) X(H5Tget_order) X(H5Tget_sign) X(H5Tget_fields) \
+    X(H5Tget_ebias)
+// clang-format on
 
 /* What it takes to put a cause on the error stack. */
 typedef struct wc_error_stack {
