@@ -3,8 +3,10 @@ add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno -fno-trappi
 
 # wc_codec is the CPU codec on one thread, which is all that the filter plugin links.
 add_library(wc_codec STATIC
-            bits.c context.c crc32c.c deviation.c engine.c field.c fit.c frame.c grid.c jobs.c layout.c model.c partition.c plan.c
-            quantizer.c settings.c stencil.c tables.c train.c
+            bits.c context.c crc32c.c deviation.c engine.c field.c fit.c frame.c grid.c jobs.c layers.c layout.c
+            model.c partition.c plan.c quantizer.c settings.c stencil.c tables.c target.c train.c
+            classic/basis.c classic/bins.c classic/density.c classic/pyramid.c classic/script.c classic/setup.c
+            classic/windows.c
             cpu/backend.c cpu/decode.c cpu/encode.c cpu/marks.c cpu/worker.c)
 target_link_libraries(wc_codec PUBLIC m)
 
@@ -26,8 +28,8 @@ endif()
 
 if(WC_PROGRAM)
   # wc_core adds OpenMP, CUDA and the buffer calls; wavecompress_library is the same for outside programs.
-  add_library(wc_core STATIC buffer.c open.c)
-  add_library(wavecompress_library SHARED buffer.c open.c)
+  add_library(wc_core STATIC buffer.c open.c classic/step_table.c)
+  add_library(wavecompress_library SHARED buffer.c open.c classic/step_table.c)
   set_target_properties(wavecompress_library PROPERTIES OUTPUT_NAME wavecompress)
   target_link_libraries(wc_core PUBLIC wc_codec OpenMP::OpenMP_C)
   target_link_libraries(wavecompress_library PRIVATE wc_codec OpenMP::OpenMP_C)

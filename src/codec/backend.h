@@ -2,6 +2,7 @@
 #ifndef WC_BACKEND_H
 #define WC_BACKEND_H
 
+#include "classic/ops.h"
 #include "fit.h"
 #include "frame.h"
 #include "tables.h"
@@ -39,7 +40,7 @@ typedef struct wc_backend {
 
     wc_status (*scan)(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views,
                       size_t count, wc_range *ranges);
-    /* These two add to their totals, and are given only jobs of the fitted method. */
+    /* These two add to their totals, and are given only jobs that have streams. */
     wc_status (*survey)(wc_context *context, wc_type type, const wc_survey *survey, const wc_chunk_job *jobs,
                         size_t count, wc_statistics *statistics);
     wc_status (*tally)(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
@@ -51,6 +52,7 @@ typedef struct wc_backend {
     wc_status (*decode)(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                         const wc_stored *chunks, size_t count, wc_failure *failures);
     wc_status (*compare)(wc_context *context, const wc_pairs *pairs, size_t count);
+wc_status (*perform)(wc_context *context, const wc_errands *errands, size_t count);
 } wc_backend;
 
 typedef void wc_thread_task(void *argument, size_t index, int thread);

@@ -4,3 +4,5 @@
 #include "point_body.h"
 
 #include "fit_body.h"
+
+#include "classic/ops_body.h"

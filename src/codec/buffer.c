@@ -38,7 +38,7 @@ static uint32_t preamble_checksum(preamble head) {
 }
 
 /* Leading axes fold into one, so that the field is a single volume with contiguous rows. */
-static wc_status lay_out(field *self, const wc_shape *shape, const uint32_t chunk[3]) {
+static wc_status lay_out(field *self, const wc_shape *shape, const wc_settings *settings) {
     if (!shape || shape->rank < 0 || shape->rank > WC_MAX_RANK)
         return WC_ERROR_ARGUMENT;
     wc_status status = wc_grid_init(&self->grid, shape, NULL);
@@ -49,7 +49,7 @@ static wc_status lay_out(field *self, const wc_shape *shape, const uint32_t chun
         folded.size[slot] *= shape->size[axis];
         slot -= slot > 0 && shape->size[axis] != 1;
     }
-    status = wc_grid_init(&self->grid, &folded, chunk);
+    status = wc_grid_choose(&self->grid, &folded, settings);
     self->shape = *shape;
     self->value_size = wc_type_size(shape->type);
     self->count = status ? 0 : wc_grid_chunk_count(&self->grid);
@@ -85,7 +85,7 @@ static wc_status fail_table(const field *self) {
 size_t wc_compress_bound(const wc_settings *settings, const wc_shape *shape) {
     field self;
     wc_settings accepted;
-    return wc_settings_fault(settings, &accepted) || lay_out(&self, shape, accepted.chunk)
+    return wc_settings_fault(settings, &accepted) || lay_out(&self, shape, &accepted)
                ? 0
                : worst_size(&self);
 }
@@ -117,8 +117,8 @@ static wc_status encode_field(field *self, wc_settings *settings, const void *va
         chunks[index].place = wc_grid_place(&self->grid, index);
         chunks[index].view = chunk_view(self, values, &chunks[index].place);
     }
-    wc_status status = wc_encode_field(self->context, &self->grid, settings, false, chunks, out + head,
-                                       capacity - head, results);
+    wc_destination destination = {out + head, capacity - head, head, results};
+ wc_status status = wc_encode_field(self->context, &self->grid, settings, false, chunks, &destination);
     if (status)
         return status;
     *size = head;
@@ -149,7 +149,7 @@ wc_status wc_compress(wc_context *context, const wc_settings *settings, const wc
     wc_status status = wc_settings_accept(context, settings, &accepted);
     if (status)
         return status;
-    if ((status = lay_out(&self, shape, accepted.chunk)))
+    if ((status = lay_out(&self, shape, &accepted)))
         return wc_fail(context, status,
                        "the shape is invalid, or its chunks would pass the limit of 2^30 points");
     if (!size || !compressed || (!values && self.bytes) || (uintptr_t)values % self.value_size)
@@ -201,7 +201,9 @@ static wc_status read_preamble(field *self, const void *compressed, size_t size)
         return fail_damaged(self, "the checksum of its shape does not match");
     wc_shape shape = {.type = (wc_type)head.type, .rank = head.rank};
     memcpy(shape.size, head.size, head.rank * sizeof *head.size);
-    if (lay_out(self, &shape, head.chunk) || self->count > size / sizeof(uint64_t) || size < index_size(self))
+    wc_settings chunked = wc_default_settings();
+ memcpy(chunked.chunk, head.chunk, sizeof head.chunk);
+ if (lay_out(self, &shape, &chunked) || self->count > size / sizeof(uint64_t) || size < index_size(self))
         return fail_damaged(self, "its shape does not fit its size");
     return WC_OK;
 }

@@ -10,7 +10,8 @@ size_t wc_chunk_bound(wc_type type, uint64_t points) {
 }
 
 size_t wc_scratch_size(const wc_context *context, const wc_grid *grid, size_t count) {
-    return context->backend->scratch_size(context, grid, count);
+    /* A classic transform keeps its coefficients and a second copy of the chunk besides. */
+ return context->backend->scratch_size(context, grid, count) * (grid->lean ? 1 : 2);
 }
 
 wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count,
@@ -73,20 +74,38 @@ wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_t
 
     wc_chunk chunk = {.place = wc_grid_place(&grid, 0), .view = wc_dense_view((void *)values, shape)};
     wc_encoded result = {0};
-    status = wc_encode_field(context, &grid, &accepted, true, &chunk, out, capacity, &result);
+    status = wc_encode_field(context, &grid, &accepted, true, &chunk, &(wc_destination){out, capacity, 0, &result});
     *size = result.size;
     return status;
 }
 
+static void describe_basis(wc_chunk_info *info, const wc_plan *plan) {
+    const wc_basis *basis = plan->basis;
+    info->method = wc_transform_name(basis->transform);
+    info->quantizer = wc_spacing_name(basis->spacing);
+    info->step = ldexp(basis->step, basis->exponent);
+    info->seamless = basis->seamless;
+    info->corrected = plan->corrected;
+    info->bins = basis->bins;
+    for (int bin = 0; bin < basis->bins; bin++)
+        info->bin_value[bin] = ldexp(basis->value[bin], basis->exponent);
+    info->table = basis->table;
+    for (int index = 0; index < basis->table.rows * basis->table.columns; index++)
+        info->table.step[index] = (float)WC_MIN(basis->table.step[index] * info->step, FLT_MAX);
+    for (int index = 0; index < plan->layout.levels; index++)
+        for (int axis = 0; axis < 3; axis++)
+            info->levels[axis] += (int)wc_has_axis(plan->layout.level[index].axes, axis);
+}
+
 static void describe(wc_chunk_info *info, const wc_plan *plan, const wc_parts *parts,
                      const wc_model_cache *cache) {
-    static const char *const methods[] = {"raw", "constant", "fitted"};
+    static const char *const methods[] = {"raw", "constant", "fitted", ""};
     static const char *const quantizers[] = {"uniform", "lattice", "bits"};
     *info =
         (wc_chunk_info){.version = WC_FORMAT_VERSION,
                         .type = plan->type,
                         .method = methods[plan->method],
-                        .quantizer = plan->method == WC_FITTED ? quantizers[plan->quantizer.kind] : "none",
+                        .quantizer = wc_has_streams(plan->method) ? quantizers[plan->quantizer.kind] : "none",
                         .step = plan->quantizer.step,
                         .streams = (int)plan->streams,
                         .codebook_bytes = cache->size};
@@ -97,6 +116,8 @@ static void describe(wc_chunk_info *info, const wc_plan *plan, const wc_parts *p
         info->levels[axis] = plan->layout.level[plan->layout.levels - 1].shift[axis];
     if (plan->segments)
         info->exact_bytes = parts->offset[parts->count] - parts->offset[plan->streams];
+ if (plan->basis)
+ describe_basis(info, plan);
 }
 
 wc_status wc_inspect(wc_context *context, const void *bytes, size_t size, wc_chunk_info *info) {

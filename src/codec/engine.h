@@ -20,6 +20,9 @@ void wc_range_merge(wc_range *into, const wc_range *other);
 /* The smallest and largest valid value, zeros included; both zero if there is none. */
 void wc_range_limits(const wc_range *range, double *low, double *high);
 
+/* Their difference, or the largest double. */
+double wc_range_width(const wc_range *range);
+
 typedef struct wc_chunk {
     wc_place place;
     wc_view view; /* place.extent; where place.halo is set, one more plane along that axis must be readable */

@@ -1,18 +1,19 @@
 #include "field.h"
 
+#include "classic/setup.h"
 #include "jobs.h"
+#include "layers.h"
 #include "train.h"
 
 #include <stdlib.h>
 
-enum {
-    GPU_BATCH = 4096,
-    CHUNKS_PER_THREAD = 16
-};
-
 typedef struct field {
+    wc_context *context;
     wc_chunk *chunks;
     size_t count;
+    const wc_codebook *codebook;
+    const wc_destination *destination;
+    bool overflowed;
 } field;
 
 static wc_status visit_all(void *user, wc_visitor *visitor, void *argument) {
@@ -20,32 +21,65 @@ static wc_status visit_all(void *user, wc_visitor *visitor, void *argument) {
     return visitor(argument, self->chunks, self->count);
 }
 
+static wc_status encode_all(const field *self, const wc_pending *tables, uint8_t *out) {
+    wc_encoded *results = self->destination->results;
+    size_t batch = wc_encoding_batch(self->context), capacity = out ? self->destination->capacity : SIZE_MAX;
+    wc_status status = WC_OK;
+    for (size_t first = 0, used = 0; !status && first < self->count; first += batch) {
+        size_t count = WC_MIN(self->count - first, batch);
+        status = wc_encode_jobs(self->context, self->codebook, first ? NULL : tables, self->chunks + first, count,
+                                out ? out + used : NULL, capacity - used, results + first);
+        for (size_t index = first; !status && index < first + count; used += results[index++].size)
+            results[index].offset = used;
+    }
+    return status;
+}
+
+/* A step on the way to the target may not fit the buffer, though the last one will. */
+static wc_status try_in_place(void *user, wc_trainer *trainer, wc_outcome_sums *outcome) {
+    field *self = user;
+    wc_status status = encode_all(self, &(wc_pending){wc_train_finish, trainer}, self->destination->out);
+    self->overflowed = status == WC_ERROR_CAPACITY;
+    if (self->overflowed)
+        status = encode_all(self, NULL, NULL);
+    *outcome = (wc_outcome_sums){.bytes = (int64_t)self->destination->overhead};
+    for (size_t index = 0; !status && index < self->count; index++)
+        wc_add_outcome(outcome, wc_points(self->chunks[index].place.extent), self->chunks[index].range.valid,
+                       &self->destination->results[index]);
+    return status;
+}
+
+static wc_status train_and_encode(field *self, const wc_grid *grid, const wc_settings *settings, const wc_range *range, bool quick) {
+    wc_sampler sampler = {.user = self, .each = visit_all, .every = visit_all, .range = range};
+    wc_trainer *trainer;
+    wc_codebook *codebook;
+    wc_status status = wc_train_start(self->context, grid, settings, NULL, &sampler, quick, &trainer, &codebook);
+    self->codebook = codebook;
+    if (!status && wc_is_target(settings->mode))
+        status = wc_train_confirm(trainer, try_in_place, self);
+    else if (!status)
+        status = encode_all(self, &(wc_pending){wc_train_finish, trainer}, self->destination->out);
+    free(trainer);
+    free(codebook);
+    return !status && self->overflowed ? wc_fail_capacity(self->context, self->destination->capacity) : status;
+}
+
 wc_status wc_encode_field(wc_context *context, const wc_grid *grid, const wc_settings *settings, bool quick,
-                          wc_chunk *chunks, uint8_t *out, size_t capacity, wc_encoded *results) {
-    field self = {chunks, wc_grid_chunk_count(grid)};
+                          wc_chunk *chunks, const wc_destination *destination) {
+    field self = {context, chunks, wc_grid_chunk_count(grid), .destination = destination};
     wc_status status = wc_scan(context, grid->type, settings, chunks, self.count);
-    if (status)
+    if (status || !self.count)
         return status;
     wc_range range = wc_range_empty();
     for (size_t index = 0; index < self.count; index++)
         wc_range_merge(&range, &chunks[index].range);
     wc_settings resolved = *settings;
     wc_settings_resolve(&resolved, &range);
-
-    wc_sampler sampler = {.user = &self, .each = visit_all};
-    wc_trainer *trainer;
-    wc_codebook *codebook;
-    status = wc_train_start(context, grid, &resolved, NULL, &sampler, quick, &trainer, &codebook);
-    wc_pending tables = {wc_train_finish, trainer};
-    size_t batch = context->on_gpu ? GPU_BATCH : CHUNKS_PER_THREAD * (size_t)context->threads;
-    for (size_t first = 0, used = 0; !status && first < self.count; first += batch) {
-        size_t count = WC_MIN(self.count - first, batch);
-        status = wc_encode_jobs(context, codebook, first ? NULL : &tables, chunks + first, count, out + used,
-                                capacity - used, results + first);
-        for (size_t index = first; !status && index < first + count; used += results[index++].size)
-            results[index].offset = used;
-    }
-    free(trainer);
-    free(codebook);
+    wc_layers *layers = NULL;
+    if (wc_can_be_seamless(grid, &resolved, &range))
+        status = wc_layers_build(context, grid, &resolved, &range, chunks, &layers);
+    if (!status)
+        status = train_and_encode(&self, grid, &resolved, &range, quick);
+    wc_layers_free(context, layers);
     return status;
 }

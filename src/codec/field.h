@@ -4,8 +4,16 @@
 
 #include "engine.h"
 
-/* Scans, trains and encodes every chunk of the grid. `quick` is as for wc_train_start(). */
+typedef struct wc_destination {
+    uint8_t *out;
+    size_t capacity;
+    size_t overhead; /* bytes besides the chunks that count against a target ratio */
+    wc_encoded *results;
+} wc_destination;
+
+/* Scans, trains and encodes every chunk of a grid of one volume, whose chunks are views of one array. `quick` is
+ * as for wc_train_start(). */
 wc_status wc_encode_field(wc_context *context, const wc_grid *grid, const wc_settings *settings, bool quick,
-                          wc_chunk *chunks, uint8_t *out, size_t capacity, wc_encoded *results);
+                          wc_chunk *chunks, const wc_destination *destination);
 
 #endif

@@ -15,7 +15,7 @@ static const wc_failure bad_header = {WC_ERROR_DAMAGED,
                                       "the chunk is damaged or truncated: its header is invalid"};
 
 enum {
-    FIRST_SIZE_CODE = 48
+    FIRST_SIZE_CODE = 48, MOST_COUNT_BITS = 60
 };
 
 static bool is_padded(const wc_plan *plan) {
@@ -43,9 +43,32 @@ static double get_real(wc_bit_reader *reader, wc_type type) {
                               : wc_bits_float((uint32_t)wc_get_bits(reader, 32));
 }
 
-static void write_fitted(wc_bit_writer *writer, const wc_plan *plan, const uint64_t *sizes) {
-    for (int axis = 0; axis < 3; axis++)
-        wc_put_bits(writer, plan->halo[axis], 1);
+static void put_count(wc_bit_writer *writer, uint64_t count) {
+    wc_put_bits(writer, (uint64_t)wc_bit_length(count), 6);
+    wc_put_bits(writer, count, wc_bit_length(count));
+}
+
+static uint64_t get_count(wc_bit_reader *reader) {
+    int bits = (int)wc_get_bits(reader, 6);
+    reader->failed |= bits > MOST_COUNT_BITS;
+    return wc_get_bits(reader, WC_MIN(bits, MOST_COUNT_BITS));
+}
+
+static void write_placement(wc_bit_writer *writer, const wc_plan *plan) {
+    if (plan->method == WC_CLASSIC)
+        wc_put_bits(writer, plan->corrected, 1);
+    for (int axis = 0; axis < 3; axis++) {
+        if (plan->method == WC_FITTED)
+            wc_put_bits(writer, plan->halo[axis], 1);
+        if (wc_is_seamless(plan)) {
+            put_count(writer, plan->site.chunk.origin[axis]);
+            put_count(writer, plan->site.whole[axis] - plan->site.chunk.origin[axis] - plan->extent[axis]);
+        }
+    }
+}
+
+static void write_coded(wc_bit_writer *writer, const wc_plan *plan, const uint64_t *sizes) {
+    write_placement(writer, plan);
     wc_put_bits(writer, plan->quantizer.kind, 2);
     put_real(writer, plan->type, plan->quantizer.step);
     put_real(writer, plan->type, plan->quantizer.low);
@@ -70,7 +93,7 @@ static void write_fitted(wc_bit_writer *writer, const wc_plan *plan, const uint6
 
 static size_t write_header(const wc_plan *plan, const wc_codebook *codebook, const uint64_t *sizes,
                            uint8_t *header) {
-    size_t model_size = plan->method == WC_FITTED ? codebook->model_size : 0;
+    size_t model_size = wc_has_streams(plan->method) ? codebook->model_size : 0;
     int value_bits = 8 * wc_value_size(plan->type);
     memcpy(header + WC_PREFIX_BYTES, codebook->model_bytes, model_size);
 
@@ -83,8 +106,8 @@ static size_t write_header(const wc_plan *plan, const wc_codebook *codebook, con
         wc_put_bits(&writer, plan->padding, value_bits);
     if (plan->method == WC_CONSTANT)
         wc_put_bits(&writer, plan->constant, value_bits);
-    if (plan->method == WC_FITTED)
-        write_fitted(&writer, plan, sizes);
+    if (wc_has_streams(plan->method))
+        write_coded(&writer, plan, sizes);
     size_t size = wc_finish_bits(&writer, 2);
 
     writer.position = 0;
@@ -107,7 +130,7 @@ static void place_plain(wc_parts *parts, const wc_plan *plan, size_t header_size
 
 size_t wc_frame_write(wc_plan *plan, const wc_codebook *codebook, const uint64_t *sizes,
                       uint8_t header[WC_HEADER_BYTES], wc_parts *parts) {
-    if (plan->method == WC_FITTED) {
+    if (wc_has_streams(plan->method)) {
         bool complete = true;
         parts->count = plan->streams + plan->segments;
         parts->offset[0] = write_header(plan, codebook, sizes, header);
@@ -158,7 +181,7 @@ static bool read_model(wc_model_cache *cache, const uint8_t *bytes, size_t size)
         return true;
     cache->size = 0;
     cache->generation++;
-    if (!wc_model_read(&cache->model, bytes, size))
+    if (!wc_model_read(&cache->model, &cache->basis, bytes, size))
         return false;
     wc_build_tables(&cache->tables, &cache->model);
     memcpy(cache->bytes, bytes, size);
@@ -205,21 +228,43 @@ static bool read_parts(wc_bit_reader *reader, wc_plan *plan, wc_parts *parts) {
     return true;
 }
 
-static bool read_fitted(wc_bit_reader *reader, wc_plan *plan, wc_parts *parts, wc_schedule schedule,
-                        wc_row_format rows) {
+static bool read_halos(wc_bit_reader *reader, wc_plan *plan, wc_schedule schedule, wc_row_format rows) {
     int axes = wc_next_axes(plan->extent, schedule, 0);
     for (int axis = 0; axis < 3; axis++) {
         plan->halo[axis] = wc_get_bits(reader, 1);
         if (plan->halo[axis] && (!wc_has_axis(axes, axis) || plan->extent[axis] % 2))
             return false;
     }
+    wc_layout_init(&plan->layout, plan->extent, plan->halo, schedule, rows);
+    return true;
+}
+
+static bool read_site(wc_bit_reader *reader, wc_plan *plan, const wc_basis *basis) {
+    int limit = wc_exponent_limit(plan->type);
+    if (!wc_is_classic(basis->transform) || basis->exponent < -limit || basis->exponent > limit)
+        return false;
+    plan->basis = basis;
+    plan->site = wc_site_alone(plan->extent);
+    plan->corrected = wc_get_bits(reader, 1);
+    for (int axis = 0; basis->seamless && axis < 3; axis++) {
+        plan->site.chunk.origin[axis] = get_count(reader);
+        plan->site.whole[axis] += plan->site.chunk.origin[axis] + get_count(reader);
+    }
+    if (!wc_window_fits(basis, &plan->site))
+        return false;
+    wc_plan_windows(plan);
+    return true;
+}
+
+static bool read_coded(wc_bit_reader *reader, wc_plan *plan, wc_parts *parts, const wc_model_cache *cache, wc_row_format rows) {
+    if (plan->method == WC_FITTED ? !read_halos(reader, plan, cache->model.schedule, rows) : !read_site(reader, plan, &cache->basis))
+        return false;
     plan->quantizer.kind = (wc_quantizer_kind)wc_get_bits(reader, 2);
     plan->quantizer.step = get_real(reader, plan->type);
     plan->quantizer.low = get_real(reader, plan->type);
     plan->quantizer.high = get_real(reader, plan->type);
-    if (!valid_quantizer(&plan->quantizer, plan->type))
-        return false;
-    wc_layout_init(&plan->layout, plan->extent, plan->halo, schedule, rows);
+    if (!valid_quantizer(&plan->quantizer, plan->type) || (plan->basis && plan->quantizer.kind != WC_UNIFORM))
+ return false;
     return read_size_codes(reader, plan) && read_parts(reader, plan, parts);
 }
 
@@ -247,10 +292,10 @@ wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, 
     memset(plan, 0, offsetof(wc_plan, layout.level));
     plan->method = (wc_method)(header[3] & 15);
     plan->type = (wc_type)(header[3] >> 4);
-    if (plan->method > WC_FITTED || plan->type > WC_UINT32 || header_size > WC_MIN(size, WC_HEADER_BYTES) ||
+    if (plan->method > WC_CLASSIC || plan->type > WC_UINT32 || header_size > WC_MIN(size, WC_HEADER_BYTES) ||
         header_size < WC_PREFIX_BYTES + model_size)
         return bad_header;
-    if (plan->method == WC_FITTED ? !read_model(cache, header + WC_PREFIX_BYTES, model_size)
+    if (wc_has_streams(plan->method) ? !read_model(cache, header + WC_PREFIX_BYTES, model_size)
                                   : model_size != 0)
         return bad_header;
 
@@ -263,9 +308,9 @@ wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, 
         plan->padding = wc_get_bits(&reader, value_bits);
     if (plan->method == WC_CONSTANT)
         plan->constant = wc_get_bits(&reader, value_bits);
-    if (plan->method != WC_FITTED)
+    if (!wc_has_streams(plan->method))
         place_plain(parts, plan, header_size);
-    else if (!read_fitted(&reader, plan, parts, cache->model.schedule, rows))
+    else if (!read_coded(&reader, plan, parts, cache, rows))
         return bad_header;
     bool whole =
         !reader.failed && wc_round_up(reader.position, 16) == 8 * header_size && chunk_size(parts) == size;

@@ -9,7 +9,7 @@ enum {
     WC_PREFIX_BYTES = 8,
     WC_CHECKSUM_BYTES = 4,
     WC_PLAIN_HEADER_BYTES = 80, /* the most for a raw or constant chunk */
-    WC_HEADER_BYTES = 10240
+    WC_HEADER_BYTES = 12288
 };
 
 /* Part k, a stream or a segment after the streams, lies from offset[k] to offset[k + 1]. A raw chunk's values
@@ -25,6 +25,7 @@ typedef struct wc_model_cache {
     size_t size;
     uint8_t bytes[WC_MODEL_BYTES];
     wc_model model;
+ wc_basis basis;
     wc_tables tables;
 } wc_model_cache;
 

@@ -1,6 +1,6 @@
 #include "grid.h"
 
-#include "portable.h"
+#include "classic/setup.h"
 
 /* Chunks of about 128^3 or 1024^2 points lose little at their borders, and still share out well. */
 enum {
@@ -57,9 +57,10 @@ static uint64_t even_piece(uint64_t size, uint64_t edge) {
 }
 
 /* Short axes are taken whole, and leave more room for the others. */
-static void choose_chunk(const wc_grid *grid, uint64_t chunk[3]) {
+static void choose_chunk(const wc_grid *grid, bool larger, uint64_t chunk[3]) {
     const uint64_t *size = grid->size;
     uint64_t limit = size[0] > 1 && size[1] > 1 && size[2] > 1 ? VOLUME_POINTS : PLANE_POINTS, edge = 64;
+ limit *= !larger ? 1 : limit == VOLUME_POINTS ? 8 : 4;
     while (edge < limit &&
            WC_MIN(size[0], 2 * edge) * WC_MIN(size[1], 2 * edge) * WC_MIN(size[2], 2 * edge) <= limit)
         edge *= 2;
@@ -67,17 +68,25 @@ static void choose_chunk(const wc_grid *grid, uint64_t chunk[3]) {
         chunk[axis] = even_piece(WC_MAX(size[axis], 1), edge);
 }
 
-wc_status wc_grid_init(wc_grid *grid, const wc_shape *shape, const uint32_t chunk[3]) {
+static wc_status divide(wc_grid *grid, const wc_shape *shape, const uint32_t chunk[3], bool larger) {
     if (!valid_shape(shape))
         return WC_ERROR_ARGUMENT;
     choose_axes(grid, shape, shape->size);
     uint64_t chosen[3];
-    choose_chunk(grid, chosen);
+    choose_chunk(grid, larger, chosen);
     for (int axis = 0; chunk && (chunk[0] || chunk[1] || chunk[2]) && axis < 3; axis++) {
         uint64_t size = WC_MAX(grid->size[axis], 1);
         chosen[axis] = chunk[axis] ? WC_MIN(chunk[axis], size) : size;
     }
     return set_chunk(grid, chosen);
+}
+
+wc_status wc_grid_init(wc_grid *grid, const wc_shape *shape, const uint32_t chunk[3]) { return divide(grid, shape, chunk, false); }
+
+wc_status wc_grid_choose(wc_grid *grid, const wc_shape *shape, const wc_settings *settings) {
+    wc_status status = divide(grid, shape, settings->chunk, settings->seamless);
+    grid->lean = settings->transform == WC_TRANSFORM_FITTED || (!wc_is_target(settings->mode) && !wc_wants_classic(settings));
+    return status;
 }
 
 wc_status wc_grid_from_chunk(wc_grid *grid, const wc_shape *shape, const uint64_t *chunk) {

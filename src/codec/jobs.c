@@ -1,6 +1,10 @@
 #include "jobs.h"
 
+#include "classic/setup.h"
+
 #include <stdlib.h>
+
+enum { GPU_BATCH = 4096, CHUNKS_PER_THREAD = 16 };
 
 static wc_view chunk_view(const wc_chunk *chunk) {
     wc_view view = chunk->view;
@@ -12,8 +16,7 @@ static bool needs_scan(const wc_chunk *chunk, bool sampled_only) {
     return !chunk->scanned && (chunk->place.sampled || !sampled_only);
 }
 
-static wc_status scan_chunks(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
-                             size_t count, bool sampled_only) {
+static wc_status scan_chunks(wc_context *context, wc_type type, const wc_promise *promise, wc_chunk *chunks, size_t count, bool sampled_only) {
     size_t pending = 0;
     for (size_t index = 0; index < count; index++)
         pending += needs_scan(&chunks[index], sampled_only);
@@ -27,7 +30,7 @@ static wc_status scan_chunks(wc_context *context, wc_type type, const wc_setting
         if (needs_scan(&chunks[index], sampled_only))
             views[next++] = chunk_view(&chunks[index]);
 
-    wc_sieve sieve = wc_sieve_valid(type, settings);
+    wc_sieve sieve = wc_sieve_valid(type, promise);
     wc_status status = context->backend->scan(context, type, &sieve, views, pending, ranges);
     for (size_t index = 0, next = 0; !status && index < count; index++)
         if (needs_scan(&chunks[index], sampled_only)) {
@@ -43,19 +46,20 @@ wc_status wc_scan(wc_context *context, wc_type type, const wc_settings *settings
     for (size_t index = 0; index < count; index++)
         chunks[index].scanned = false;
     fenv_t saved = wc_enter_arithmetic();
-    wc_status status = scan_chunks(context, type, settings, chunks, count, false);
+    wc_promise promise = wc_promise_of(settings);
+ wc_status status = scan_chunks(context, type, &promise, chunks, count, false);
     wc_leave_arithmetic(&saved);
     return status;
 }
 
 /* Values too large for the bound are stored exactly if they are few, or all one undeclared fill. Otherwise
  * lossless coding is smaller. */
-static wc_status set_aside_huge(wc_context *context, wc_type type, wc_settings *settings, const wc_view *view,
+static wc_status set_aside_huge(wc_context *context, wc_type type, wc_promise *promise, const wc_view *view,
                                 wc_range *range) {
-    double limit = wc_precision_limit(type, settings);
+    double limit = wc_precision_limit(type, promise);
     if (range->low >= -limit && range->high <= limit)
         return WC_OK;
-    wc_sieve small = wc_sieve_valid(type, settings), huge = small;
+    wc_sieve small = wc_sieve_valid(type, promise), huge = small;
     small.most = huge.least = limit;
     wc_range of_small, of_huge;
     wc_status status = context->backend->scan(context, type, &small, view, 1, &of_small);
@@ -66,7 +70,7 @@ static wc_status set_aside_huge(wc_context *context, wc_type type, wc_settings *
     if (of_huge.low == of_huge.high || of_huge.valid < of_small.valid / 2)
         *range = of_small;
     else
-        settings->mode = WC_MODE_LOSSLESS;
+        promise->mode = WC_MODE_LOSSLESS;
     return WC_OK;
 }
 
@@ -79,37 +83,59 @@ static uint64_t stored_bits(wc_type type, uint64_t scanned) {
     return (uint64_t)value & ((UINT64_C(1) << 8 * wc_value_size(type)) - 1);
 }
 
-static wc_status make_job(wc_context *context, wc_type type, wc_settings settings, const wc_chunk *chunk,
-                          wc_chunk_job *job) {
+static void make_classic(wc_chunk_job *job, const wc_chunk *chunk, const wc_range *range, uint64_t points) {
+    job->method = WC_CLASSIC;
+    job->masked = wc_has_mask(range, points);
+    job->windows = chunk->windows;
+    memcpy(job->origin, chunk->place.origin, sizeof job->origin);
+}
+
+/* The fitted wavelet takes any chunk that a classic transform cannot. */
+static wc_status make_job(wc_context *context, const wc_codebook *codebook, const wc_chunk *chunk, wc_chunk_job *job) {
+    wc_type type = codebook->type;
+    wc_promise promise = codebook->promise;
+    /* Under a target nothing is promised of later writes. */
+    promise.rewritable |= chunk->place.rewritable && codebook->error_scale == 0;
     *job = (wc_chunk_job){.view = chunk_view(chunk), .method = WC_CONSTANT};
+    bool classic = wc_is_classic(codebook->basis.transform), seamless = classic && codebook->basis.seamless;
+    if (seamless && chunk->range.valid && wc_can_transform(type, &promise, &codebook->range)) {
+        make_classic(job, chunk, &codebook->range, codebook->points);
+        job->quantizer = wc_quantizer_choose(type, &promise, &codebook->range, codebook->points);
+        return job->windows ? WC_OK : wc_fail(context, WC_ERROR_ARGUMENT, "a chunk of a seamless field lacks its windows");
+    }
     if (chunk->range.any_bits == chunk->range.all_bits) {
         job->constant = stored_bits(type, chunk->range.any_bits);
         return WC_OK;
     }
     job->method = WC_FITTED;
     memcpy(job->halo, chunk->place.halo, sizeof job->halo);
-    settings.rewritable |= chunk->place.rewritable;
     wc_range range = chunk->range;
-    wc_status status = set_aside_huge(context, type, &settings, &job->view, &range);
-    job->quantizer = wc_quantizer_choose(type, &settings, &range, wc_points(job->view.extent));
+    wc_status status = set_aside_huge(context, type, &promise, &job->view, &range);
+    job->quantizer = wc_quantizer_choose(type, &promise, &range, wc_points(job->view.extent));
+    if (classic && !seamless && job->quantizer.kind == WC_UNIFORM) {
+        make_classic(job, chunk, &range, wc_points(job->view.extent));
+        job->windows = NULL;
+    }
     return status;
 }
 
-wc_status wc_make_jobs(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
-                       size_t count, bool training, wc_chunk_job **jobs, size_t *job_count) {
+wc_status wc_make_jobs(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count,
+                       bool sampled_only, wc_chunk_job **jobs, size_t *job_count) {
     *job_count = 0;
     *jobs = malloc(WC_MAX(count, 1) * sizeof **jobs);
     if (!*jobs)
         return wc_fail(context, WC_ERROR_MEMORY, "out of memory for a batch of %zu chunks", count);
-    wc_status status = scan_chunks(context, type, settings, chunks, count, training);
-    for (size_t index = 0; !status && index < count; index++) {
-        if (training && !chunks[index].place.sampled)
-            continue;
-        wc_chunk_job *job = &(*jobs)[*job_count];
-        status = make_job(context, type, *settings, &chunks[index], job);
-        *job_count += !training || job->method == WC_FITTED;
-    }
+    wc_status status = scan_chunks(context, codebook->type, &codebook->promise, chunks, count, sampled_only);
+    for (size_t index = 0; !status && index < count; index++)
+        if (chunks[index].place.sampled || !sampled_only) {
+            status = make_job(context, codebook, &chunks[index], &(*jobs)[*job_count]);
+            (*jobs)[(*job_count)++].valid = chunks[index].range.valid;
+        }
     return status;
+}
+
+size_t wc_encoding_batch(const wc_context *context) {
+    return context->on_gpu ? GPU_BATCH : CHUNKS_PER_THREAD * (size_t)context->threads;
 }
 
 wc_status wc_encode_jobs(wc_context *context, const wc_codebook *codebook, const wc_pending *pending,
@@ -117,9 +143,9 @@ wc_status wc_encode_jobs(wc_context *context, const wc_codebook *codebook, const
     fenv_t saved = wc_enter_arithmetic();
     wc_chunk_job *jobs = NULL;
     wc_status status =
-        wc_make_jobs(context, codebook->type, &codebook->settings, chunks, count, false, &jobs, &count);
+        wc_make_jobs(context, codebook, chunks, count, false, &jobs, &count);
     if (!status && count)
-        status = context->backend->encode(context, codebook, pending, jobs, count, out, capacity, results);
+        status = context->backend->encode(context, codebook, pending, jobs, count, out, out ? capacity : SIZE_MAX, results);
     free(jobs);
     wc_leave_arithmetic(&saved);
     return status;

@@ -40,7 +40,7 @@ static void divide_into_cells(wc_level *level, const bool halo[3]) {
     level->ragged |= count % WC_LANES != 0;
 }
 
-static void place_level(wc_chunk_layout *layout, wc_level *level, wc_row_format rows) {
+static void place_grid(wc_chunk_layout *layout, wc_level *level, wc_row_format rows) {
     uint32_t margin = level->axes & WC_AXIS_X ? rows.margin : 0;
     uint32_t width = level->coarse[2] + 2 * margin;
     level->pitch = width > rows.unit ? (uint32_t)wc_round_up(width, rows.unit) : width;
@@ -48,27 +48,24 @@ static void place_level(wc_chunk_layout *layout, wc_level *level, wc_row_format 
     level->coset_stride = level->plane_stride * level->coarse[0];
     level->first_value = wc_round_up(layout->values + margin, rows.unit);
     layout->values = level->first_value + level->coset_stride * (level->bands + 1U);
-    level->first_slot = layout->slots;
-    layout->slots += wc_band_slots(level) * level->bands;
+    
 }
 
-void wc_layout_init(wc_chunk_layout *layout, const uint32_t extent[3], const bool halo[3],
-                    wc_schedule schedule, wc_row_format rows) {
-    wc_level next = {.size = {extent[0], extent[1], extent[2]}};
+void wc_layout_begin(wc_chunk_layout *layout) {
     layout->levels = 0;
     layout->values = layout->slots = 0;
-    do {
-        next.axes = (uint8_t)wc_next_axes(next.size, schedule, layout->levels);
-        divide_into_cells(&next, layout->levels ? NULL : halo);
-        choose_lags(&next);
-        place_level(layout, &next, rows);
-        layout->level[layout->levels++] = next;
-        for (int axis = 0; axis < 3; axis++) {
-            next.size[axis] = next.coarse[axis];
-            next.shift[axis] += wc_has_axis(next.axes, axis);
-        }
-    } while (next.axes);
+}
 
+wc_level *wc_layout_add(wc_chunk_layout *layout, const uint32_t size[3], int axes, const bool halo[3]) {
+    wc_level *level = &layout->level[layout->levels++];
+    *level = (wc_level){.size = {size[0], size[1], size[2]}, .axes = (uint8_t)axes, .first_slot = layout->slots};
+    divide_into_cells(level, halo);
+    choose_lags(level);
+    layout->slots += wc_band_slots(level) * level->bands;
+    return level;
+}
+
+void wc_layout_end(wc_chunk_layout *layout) {
     layout->groups = 0;
     for (int index = layout->levels; index--;) {
         layout->level[index].first_group = layout->groups;
@@ -76,9 +73,24 @@ void wc_layout_init(wc_chunk_layout *layout, const uint32_t extent[3], const boo
     }
 }
 
+void wc_layout_init(wc_chunk_layout *layout, const uint32_t extent[3], const bool halo[3], wc_schedule schedule,
+                    wc_row_format rows) {
+    wc_layout_begin(layout);
+    for (const wc_level *finer = NULL; !finer || finer->axes;) {
+        const uint32_t *size = finer ? finer->coarse : extent;
+        wc_level *level = wc_layout_add(layout, size, wc_next_axes(size, schedule, layout->levels), finer ? NULL : halo);
+        level->masked = true;
+        for (int axis = 0; finer && axis < 3; axis++)
+            level->shift[axis] = (uint8_t)(finer->shift[axis] + wc_has_axis(finer->axes, axis));
+        place_grid(layout, level, rows);
+        finer = level;
+    }
+    wc_layout_end(layout);
+}
+
 int wc_layout_level_for(const wc_chunk_layout *layout, int coarsen) {
     int index = 0;
-    for (; index + 1 < layout->levels; index++) {
+    for (; index + 1 < layout->levels && layout->level[index + 1].masked; index++) {
         const uint8_t *shift = layout->level[index + 1].shift;
         if (shift[0] > coarsen || shift[1] > coarsen || shift[2] > coarsen)
             break;

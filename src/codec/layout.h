@@ -33,7 +33,8 @@ typedef struct wc_level {
     uint32_t coarse[3]; /* the even points: the cells, and at the finest level the halo too */
     uint8_t shift[3];   /* log2 of the spacing of this grid in the chunk */
     uint8_t axes, bands;
-    bool ragged; /* some slots of its bands have no point behind them */
+    bool masked; /* its slots stand for points, which may be stored exactly */
+ bool ragged; /* some slots of its bands have no point behind them */
     uint32_t groups, first_group;
     uint32_t row_lag, plane_lag; /* how many cells back the contexts look; zero for nowhere */
     uint32_t pitch;
@@ -51,6 +52,11 @@ typedef struct wc_chunk_layout {
 
 void wc_layout_init(wc_chunk_layout *layout, const uint32_t extent[3], const bool halo[3],
                     wc_schedule schedule, wc_row_format rows);
+
+/* Other layouts are built level by level, from the finest. They have no grids. */
+void wc_layout_begin(wc_chunk_layout *layout);
+wc_level *wc_layout_add(wc_chunk_layout *layout, const uint32_t size[3], int axes, const bool halo[3]);
+void wc_layout_end(wc_chunk_layout *layout);
 
 /* The axes that a level of this size halves. */
 int wc_next_axes(const uint32_t size[3], wc_schedule schedule, int level);

@@ -2,6 +2,7 @@
 #ifndef WC_MODEL_H
 #define WC_MODEL_H
 
+#include "classic/basis.h"
 #include "stencil.h"
 #include "symbols.h"
 
@@ -12,7 +13,7 @@ enum {
     WC_WEIGHT_LIMIT = 1 << 22,
     WC_CLASSES = 49, /* of tokens: zero, 15 pairs that differ in sign, 32 others, and the escape */
     WC_SHARE_LIMIT = 255,
-    WC_MODEL_BYTES = 6144
+    WC_MODEL_BYTES = 8192
 };
 
 /* The weights of one band, in units of 2^-bits. The first is what makes the sum one. */
@@ -31,8 +32,8 @@ typedef struct wc_model {
 } wc_model;
 
 /* Returns the size, at most WC_MODEL_BYTES. */
-size_t wc_model_write(const wc_model *model, uint8_t *bytes);
-bool wc_model_read(wc_model *model, const uint8_t *bytes, size_t size);
+size_t wc_model_write(const wc_model *model, const wc_basis *basis, uint8_t *bytes);
+bool wc_model_read(wc_model *model, wc_basis *basis, const uint8_t *bytes, size_t size);
 
 /* What the sum of each pair is multiplied by. A float holds these exactly, except perhaps the first. */
 void wc_model_weights(const wc_model *model, int level, int axes, int band, float weights[WC_PAIRS]);

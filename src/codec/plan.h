@@ -3,14 +3,14 @@
 #ifndef WC_PLAN_H
 #define WC_PLAN_H
 
+#include "classic/windows.h"
 #include "model.h"
 #include "quantizer.h"
 
 typedef enum wc_method {
     WC_RAW = 0,
     WC_CONSTANT = 1,
-    WC_FITTED = 2
-} wc_method;
+    WC_FITTED = 2, WC_CLASSIC = 3 } wc_method;
 
 enum {
     WC_MAX_STREAMS = 256,
@@ -23,7 +23,14 @@ struct wc_codebook {
     wc_type type;
     uint32_t shape[3];
     uint64_t chunks, padding;
-    wc_settings settings;
+    wc_promise promise;
+    wc_basis basis;
+    bool corrects;      /* whether a classic transform holds the promise's bound */
+    double error_scale; /* for squared errors, under a target */
+    bool met;
+    double rmse;
+    uint64_t whole[3], points; /* of a seamless field, with its range */
+    wc_range range;
     bool large; /* the field can fill a GPU, so its chunks get many short streams */
     wc_model model;
     wc_tables tables;
@@ -36,8 +43,13 @@ typedef struct wc_chunk_job {
     wc_view view;
     bool halo[3];
     wc_method method;
-    uint64_t constant;
-    wc_quantizer quantizer;
+    uint64_t constant, valid;
+ wc_quantizer quantizer;
+
+ /* For a classic transform. */
+    bool masked;
+    uint64_t origin[3];
+    const wc_view *windows;
 } wc_chunk_job;
 
 typedef struct wc_plan {
@@ -47,6 +59,10 @@ typedef struct wc_plan {
     bool halo[3];
     uint64_t padding, constant;
     wc_quantizer quantizer;
+    double error_scale;
+    const wc_basis *basis; /* of a classic transform, like the next two */
+    wc_site site;
+    bool corrected;
     uint32_t streams, stream_groups;
     uint32_t segments, segment_words; /* no segments if nothing is stored exactly */
     wc_chunk_layout layout;
@@ -61,6 +77,7 @@ typedef struct wc_work {
     void *wide;         /* layout.slots integers as wide as the working type */
     float *activity;    /* one for each lane of each group */
     uint32_t *mask;
+ void *decoded; /* a seamless chunk's values, in case it is stored raw */
 } wc_work;
 
 /* Totals over a band's measured groups. */
@@ -73,7 +90,9 @@ typedef struct wc_band_sums {
 typedef struct wc_measures {
     unsigned long long error_bits; /* of the largest error as a double, so that integer maxima work */
     unsigned long long exact;      /* nonzero if any point must be stored exactly */
-    wc_band_sums band[WC_MAX_LEVELS][WC_MAX_BANDS];
+    unsigned long long wide_levels; /* a bit for each level in which a GPU met a wide coefficient or correction */
+ wc_squares squares;
+ wc_band_sums band[WC_MAX_LEVELS][WC_MAX_BANDS];
 } wc_measures;
 
 /* Measures and histograms take one group in so many. The stride is odd, so as not to keep step with rows. */
@@ -98,7 +117,7 @@ WC_INLINE void wc_visible_extent(const wc_plan *plan, int coarsen, const wc_view
 
 /* Whether a level may have absent residuals, which a decoder then marks before it reads the streams. */
 WC_INLINE bool wc_is_marked(const wc_plan *plan, const wc_level *level) {
-    return level->ragged || plan->segments;
+    return level->ragged || (plan->segments && level->masked);
 }
 
 /* The groups of a level that a stream holds, counted from the level's first. */
@@ -116,6 +135,12 @@ WC_INLINE wc_span wc_stream_span(const wc_level *level, uint32_t stream_groups, 
 
 void wc_plan_start(wc_plan *plan, const wc_codebook *codebook, const wc_chunk_job *job, wc_row_format rows);
 
+/* Lays out a classic transform's plan, given its basis and site. */
+void wc_plan_windows(wc_plan *plan);
+
+WC_INLINE bool wc_has_streams(wc_method method) { return method >= WC_FITTED; }
+WC_INLINE bool wc_is_seamless(const wc_plan *plan) { return plan->basis && plan->basis->seamless; }
+
 /* A plan whose arrays are about as large as those of any chunk of the grid. */
 void wc_plan_largest(wc_plan *plan, const wc_grid *grid, wc_row_format rows);
 
@@ -131,6 +156,7 @@ size_t wc_segment_capacity(const wc_plan *plan);
 /* Enough for all of them, however the plan is finished. */
 size_t wc_parts_capacity(const wc_plan *plan);
 
-double wc_measured_error(const wc_plan *plan, const wc_measures *measures);
+/* What there is to say of a chunk that has been framed. `exact` counts its mask. */
+wc_encoded wc_plan_result(const wc_plan *plan, const wc_measures *measures, uint64_t exact, size_t size);
 
 #endif

@@ -17,10 +17,16 @@ static double round_down(wc_type type, double value) {
     return rounded > value ? wc_bits_float(wc_float_bits((float)rounded) - 1) : rounded;
 }
 
-wc_sieve wc_sieve_valid(wc_type type, const wc_settings *settings) {
+wc_promise wc_promise_of(const wc_settings *settings) {
+    wc_promise promise = {settings->mode, settings->bound, settings->rewritable, settings->fill_count, {0}};
+    memcpy(promise.fills, settings->fills, sizeof promise.fills);
+    return promise;
+}
+
+wc_sieve wc_sieve_valid(wc_type type, const wc_promise *promise) {
     wc_sieve sieve = {.most = largest_working(type)};
-    for (int k = 0; k < settings->fill_count; k++) {
-        double fill = to_working(type, settings->fills[k]);
+    for (int k = 0; k < promise->fill_count; k++) {
+        double fill = to_working(type, promise->fills[k]);
         if (isfinite(fill))
             sieve.fills[sieve.fill_count++] = fill;
     }
@@ -28,15 +34,15 @@ wc_sieve wc_sieve_valid(wc_type type, const wc_settings *settings) {
 }
 
 /* Zero where only exact storage will do. The caps keep the step and its inverse finite. */
-static double absolute_bound(wc_type type, const wc_settings *settings) {
+static double absolute_bound(wc_type type, const wc_promise *promise) {
     double smallest = 4 * (wc_is_double(type) ? DBL_MIN : FLT_MIN);
-    if (settings->mode != WC_MODE_ABSOLUTE || settings->bound < smallest)
+    if (promise->mode != WC_MODE_ABSOLUTE || promise->bound < smallest)
         return 0;
-    return WC_MIN(settings->bound, largest_working(type) / 64);
+    return WC_MIN(promise->bound, largest_working(type) / 64);
 }
 
-double wc_precision_limit(wc_type type, const wc_settings *settings) {
-    double bound = absolute_bound(type, settings), largest = largest_working(type);
+double wc_precision_limit(wc_type type, const wc_promise *promise) {
+    double bound = absolute_bound(type, promise), largest = largest_working(type);
     if (wc_is_integer(type) || bound == 0)
         return largest;
     double limit = bound / (2 * working_epsilon(type));
@@ -51,25 +57,27 @@ static bool zeros_stand_apart(const wc_range *range, uint64_t points) {
     return range->zeros >= WC_MIN(range->valid, points) / 8 || gap > range->high / 4 - range->low / 4;
 }
 
-static void step_integers(wc_quantizer *quantizer, wc_type type, const wc_settings *settings) {
-    double bound = floor(WC_MIN(absolute_bound(type, settings), wc_is_double(type) ? 0x1p32 : 0x1p16));
-    quantizer->kind = settings->rewritable || bound == 0 ? WC_LATTICE : WC_UNIFORM;
+bool wc_has_mask(const wc_range *range, uint64_t points) { return range->valid < points || zeros_stand_apart(range, points); }
+
+static void step_integers(wc_quantizer *quantizer, wc_type type, const wc_promise *promise) {
+    double bound = floor(WC_MIN(absolute_bound(type, promise), wc_is_double(type) ? 0x1p32 : 0x1p16));
+    quantizer->kind = promise->rewritable || bound == 0 ? WC_LATTICE : WC_UNIFORM;
     quantizer->step = 2 * bound + 1;
     quantizer->bound = bound + 0.5;
 }
 
-static void step_bits(wc_quantizer *quantizer, wc_type type, const wc_settings *settings) {
-    double share = settings->mode == WC_MODE_POINTWISE ? WC_MIN(settings->bound, 0.5) : 0;
+static void step_bits(wc_quantizer *quantizer, wc_type type, const wc_promise *promise) {
+    double share = promise->mode == WC_MODE_POINTWISE ? WC_MIN(promise->bound, 0.5) : 0;
     double step = floor(2 * share * (1 - 0x1p-10) / working_epsilon(type));
     quantizer->kind = WC_BITS;
     quantizer->step = WC_MAX(step, 1);
     quantizer->bound = round_down(type, share * (1 - 0x1p-20));
 }
 
-static void step_floats(wc_quantizer *quantizer, wc_type type, const wc_settings *settings) {
-    double bound = round_down(type, absolute_bound(type, settings));
+static void step_floats(wc_quantizer *quantizer, wc_type type, const wc_promise *promise) {
+    double bound = round_down(type, absolute_bound(type, promise));
     quantizer->bound = bound;
-    if (settings->rewritable) {
+    if (promise->rewritable) {
         /* The step depends on the bound alone. Nine significant bits keep most of its multiples exact. */
         quantizer->kind = WC_LATTICE;
         quantizer->step = wc_bits_double(wc_double_bits(2 * bound * (1 - 0x1p-10)) >> 44 << 44);
@@ -82,7 +90,7 @@ static void step_floats(wc_quantizer *quantizer, wc_type type, const wc_settings
     quantizer->step = round_down(type, 2 * (bound - WC_MIN(margin, bound / 4)));
 }
 
-wc_quantizer wc_quantizer_choose(wc_type type, const wc_settings *settings, const wc_range *range,
+wc_quantizer wc_quantizer_choose(wc_type type, const wc_promise *promise, const wc_range *range,
                                  uint64_t points) {
     wc_quantizer quantizer = {.exact_zeros = zeros_stand_apart(range, points)};
     wc_range coded = *range;
@@ -90,17 +98,17 @@ wc_quantizer wc_quantizer_choose(wc_type type, const wc_settings *settings, cons
         coded.zeros = 0;
     wc_range_limits(&coded, &quantizer.low, &quantizer.high);
 
-    wc_sieve sieve = wc_sieve_valid(type, settings);
+    wc_sieve sieve = wc_sieve_valid(type, promise);
     for (int k = 0; k < sieve.fill_count; k++)
         if (sieve.fills[k] >= quantizer.low && sieve.fills[k] <= quantizer.high)
             quantizer.fills[quantizer.fill_count++] = sieve.fills[k];
 
     if (wc_is_integer(type))
-        step_integers(&quantizer, type, settings);
-    else if (absolute_bound(type, settings) == 0)
-        step_bits(&quantizer, type, settings);
+        step_integers(&quantizer, type, promise);
+    else if (absolute_bound(type, promise) == 0)
+        step_bits(&quantizer, type, promise);
     else
-        step_floats(&quantizer, type, settings);
+        step_floats(&quantizer, type, promise);
     quantizer.wide =
         quantizer.kind == WC_BITS || (quantizer.high - quantizer.low) / quantizer.step > WC_NARROW_MAX - 4;
     return quantizer;

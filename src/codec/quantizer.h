@@ -5,6 +5,17 @@
 #include "engine.h"
 #include "portable.h"
 
+/* The part of the settings that holds for each point. */
+typedef struct wc_promise {
+    wc_mode mode;
+    double bound;
+    bool rewritable;
+    int fill_count;
+    double fills[WC_MAX_FILLS];
+} wc_promise;
+
+wc_promise wc_promise_of(const wc_settings *settings);
+
 typedef enum wc_quantizer_kind {
     WC_UNIFORM = 0, /* steps counted from the prediction */
     WC_LATTICE = 1, /* steps counted from zero, so that decoded values decode to themselves */
@@ -31,13 +42,16 @@ typedef struct wc_sieve {
     double fills[WC_MAX_FILLS];
 } wc_sieve;
 
-wc_sieve wc_sieve_valid(wc_type type, const wc_settings *settings);
+wc_sieve wc_sieve_valid(wc_type type, const wc_promise *promise);
 
 /* Values larger than this are too coarsely spaced for the bound, and are stored exactly. */
-double wc_precision_limit(wc_type type, const wc_settings *settings);
+double wc_precision_limit(wc_type type, const wc_promise *promise);
+
+/* Whether any of so many points is missing from their range, or is kept apart as a zero. */
+bool wc_has_mask(const wc_range *range, uint64_t points);
 
 /* `range` holds the values to quantise, out of `points`. */
-wc_quantizer wc_quantizer_choose(wc_type type, const wc_settings *settings, const wc_range *range,
+wc_quantizer wc_quantizer_choose(wc_type type, const wc_promise *promise, const wc_range *range,
                                  uint64_t points);
 
 #endif

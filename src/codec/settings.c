@@ -1,5 +1,6 @@
 /* Defaults, checks on settings, and ranges. */
 #include "backend.h"
+#include "classic/setup.h"
 
 static void fill_struct(void *target, size_t target_size, const void *defaults, size_t size) {
     memset(target, 0, target_size);
@@ -19,22 +20,79 @@ void wc_init_options(wc_options *options, size_t struct_size) {
     fill_struct(options, struct_size, &defaults, sizeof defaults);
 }
 
+const char *wc_transform_name(wc_transform transform) {
+    static const char *const names[] = {"auto", "fitted", "cdf97", "cdf53", "haar", "dct8"};
+    return (unsigned)transform <= WC_TRANSFORM_DCT8 ? names[transform] : NULL;
+}
+
+const char *wc_spacing_name(wc_spacing spacing) {
+    static const char *const names[] = {"uniform", "log", "lloyd"};
+    return (unsigned)spacing <= WC_SPACING_LLOYD ? names[spacing] : NULL;
+}
+
+static const char *option_fault(const wc_settings *settings) {
+    if (!wc_transform_name(settings->transform) || !wc_spacing_name(settings->spacing))
+        return "the transform or the quantiser is unknown";
+    for (int axis = 0; axis < 3; axis++)
+        if (settings->levels[axis] < WC_AUTO_LEVELS || settings->levels[axis] > WC_MAX_TRANSFORM_LEVELS)
+            return "there may be from 0 to 30 levels along an axis";
+    if (!settings->levels[0] && !settings->levels[1] && !settings->levels[2])
+        return "some axis must have a level";
+    if (settings->bins < 0 || settings->bins == 1 || settings->bins > WC_MAX_QUANTIZER_BINS)
+        return "there may be from 2 to 1024 bins";
+    if (!(isfinite(settings->threshold) && settings->threshold >= 0))
+        return "the threshold must be a finite number, zero or more";
+    if (!(settings->drop >= 0 && settings->drop < 1))
+        return "the share of coefficients to drop must be from 0 to below 100%";
+    return wc_table_fault(&settings->table);
+}
+
+static const char *combination_fault(const wc_settings *settings) {
+    if (settings->threshold > 0 && settings->drop > 0)
+        return "the threshold is either a value or a share, not both";
+    if (!wc_wants_classic(settings))
+        return NULL;
+    bool blocks = wc_classic_transform(settings) == WC_TRANSFORM_DCT8;
+    if (settings->transform == WC_TRANSFORM_FITTED)
+        return "the fitted wavelet cannot be seamless, and takes no quantiser, bins, threshold or table of steps";
+    if (settings->mode == WC_MODE_POINTWISE || settings->mode == WC_MODE_LOSSLESS)
+        return "pointwise and lossless compression need the fitted wavelet, without the other transforms' options";
+    if (blocks && settings->seamless)
+        return "only a wavelet can be seamless: cdf97, cdf53 or haar";
+    if (!blocks && wc_by_frequency(&settings->table))
+        return "a table with rows of 8 frequencies is for dct8; a wavelet's has rows of 1, 3 or 7 subbands";
+    return NULL;
+}
+
+/* Exact values have one way to be coded, whatever else was asked. */
+static void go_lossless(wc_settings *settings) {
+    settings->mode = WC_MODE_LOSSLESS;
+    settings->bound = settings->threshold = settings->drop = 0;
+    settings->transform = wc_is_classic(settings->transform) ? WC_TRANSFORM_AUTO : settings->transform;
+    settings->spacing = WC_SPACING_UNIFORM;
+    settings->seamless = settings->bins = settings->table.rows = 0;
+}
+
 const char *wc_settings_fault(const wc_settings *given, wc_settings *settings) {
     if (!given || given->struct_size < offsetof(wc_settings, rewritable))
         return "the settings are missing, or did not start from wc_default_settings()";
     wc_settings copy = wc_default_settings();
     memcpy(&copy, given, WC_MIN(given->struct_size, sizeof copy));
     copy.struct_size = sizeof copy;
-    if ((unsigned)copy.mode > WC_MODE_POINTWISE)
+    if ((unsigned)copy.mode > WC_MODE_RATIO)
         return "the mode is unknown";
     if (copy.mode != WC_MODE_LOSSLESS && !(isfinite(copy.bound) && copy.bound >= 0))
         return "the bound must be a finite number, zero or more";
     if (copy.fill_count < 0 || copy.fill_count > WC_MAX_FILLS)
         return "there may be 8 fill values at most";
+    const char *fault = option_fault(&copy);
+    if (fault || (fault = combination_fault(&copy)))
+        return fault;
+    if ((copy.mode == WC_MODE_PSNR && copy.bound <= 0) || (copy.mode == WC_MODE_RATIO && copy.bound < 1))
+        return "a target PSNR must be above 0, and a target ratio 1 or more";
     /* Compared as bits, because a host may treat denormals as zero. */
     if (copy.mode == WC_MODE_LOSSLESS || wc_double_bits(copy.bound) << 1 == 0) {
-        copy.mode = WC_MODE_LOSSLESS;
-        copy.bound = 0;
+        go_lossless(&copy);
     }
     *settings = copy;
     return NULL;
@@ -45,16 +103,25 @@ wc_status wc_settings_accept(wc_context *context, const wc_settings *given, wc_s
     return fault ? wc_fail(context, WC_ERROR_ARGUMENT, "%s", fault) : WC_OK;
 }
 
+bool wc_settings_need_range(const wc_settings *settings) {
+    return settings->mode == WC_MODE_RELATIVE || wc_is_target(settings->mode) || settings->seamless || wc_wants_spectrum(settings);
+}
+
 void wc_settings_resolve(wc_settings *settings, const wc_range *range) {
-    if (settings->mode != WC_MODE_RELATIVE)
+    if (settings->mode != WC_MODE_RELATIVE && !wc_is_target(settings->mode))
         return;
     fenv_t saved = wc_enter_arithmetic();
     double low, high;
     wc_range_limits(range, &low, &high);
-    double bound =
-        isfinite(high - low) ? settings->bound * (high - low) : settings->bound * (high / 2 - low / 2) * 2;
-    settings->bound = WC_MIN(bound, DBL_MAX);
-    settings->mode = bound > 0 ? WC_MODE_ABSOLUTE : WC_MODE_LOSSLESS;
+    if (settings->mode == WC_MODE_RELATIVE || settings->mode == WC_MODE_PSNR) {
+        /* log2(10) / 20, and a margin for the rounding in wc_exp2(). */
+        double share = settings->mode == WC_MODE_PSNR ? wc_exp2(-settings->bound * 0.16609640474436813 - 1e-9) : settings->bound;
+        double bound = isfinite(high - low) ? share * (high - low) : share * (high / 2 - low / 2) * 2;
+        settings->bound = WC_MIN(bound, DBL_MAX);
+        settings->mode = settings->mode == WC_MODE_PSNR ? WC_MODE_RMSE : WC_MODE_ABSOLUTE;
+    }
+    if (!(settings->bound > 0 && high > low))
+        go_lossless(settings);
     wc_leave_arithmetic(&saved);
 }
 
@@ -75,4 +142,10 @@ void wc_range_limits(const wc_range *range, double *low, double *high) {
     bool with_zero = range->zeros || !range->valid;
     *low = with_zero ? WC_MIN(range->low, 0) : range->low;
     *high = with_zero ? WC_MAX(range->high, 0) : range->high;
+}
+
+double wc_range_width(const wc_range *range) {
+    double low, high;
+    wc_range_limits(range, &low, &high);
+    return WC_MIN(high - low, DBL_MAX);
 }

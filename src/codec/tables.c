@@ -18,6 +18,14 @@ double wc_log2(double value) {
     return (int)(bits >> 52) - 1023 + 2.885390081777927 * t * (1 + square * (1 / 3.0 + square * 0.2174));
 }
 
+double wc_exp2(double octaves) {
+    double whole = rint(WC_MIN(WC_MAX(octaves, -4096), 4096)), power = 1;
+    double rest = WC_MIN(WC_MAX(octaves - whole, -1), 1) * 0.6931471805599453;
+    for (int term = 11; term; term--)
+        power = 1 + power * rest / term;
+    return ldexp(power, (int)whole);
+}
+
 /* The chance of a zigzag code of at least `code`: a heavy tail around the size that the context expects. */
 static double prior_tail(int context, int code) {
     int grade = context < WC_FOLD ? context : context - 2;

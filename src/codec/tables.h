@@ -21,4 +21,7 @@ double wc_histogram_bits(const wc_histogram *histogram);
 /* log2 to about four places, the same on every machine. */
 double wc_log2(double value);
 
+/* Its inverse, to about twelve. */
+double wc_exp2(double octaves);
+
 #endif

@@ -39,6 +39,7 @@ struct batch {
     const wc_stored *stored;
     wc_failure *failures;
     const wc_pairs *pairs;
+ const wc_errands *errands;
 };
 
 static void run_one(void *argument, size_t index, int thread) {
@@ -120,7 +121,7 @@ static wc_status tally(wc_context *context, const wc_codebook *codebook, const w
 
 static bool encode_one(batch *work, wc_worker *worker, size_t index) {
     const wc_chunk_job *job = &work->jobs[index];
-    bool analysed = work->analysed && job->method == WC_FITTED;
+    bool analysed = work->analysed && wc_has_streams(job->method);
     if (analysed || wc_worker_analyse(worker, work->codebook, job))
         work->coded[index] = wc_worker_encode(worker, work->codebook, job, &work->results[index]);
     return work->coded[index];
@@ -142,7 +143,8 @@ static wc_status encode(wc_context *context, const wc_codebook *codebook, const 
         if (!status && results[index].size > capacity - used)
             status = wc_fail_capacity(context, capacity);
         if (!status && work.coded[index]) {
-            memcpy(out + used, work.coded[index], results[index].size);
+            if (out)
+ memcpy(out + used, work.coded[index], results[index].size);
             results[index].offset = used;
             used += results[index].size;
         }
@@ -183,6 +185,26 @@ static wc_status compare(wc_context *context, const wc_pairs *pairs, size_t coun
     return status;
 }
 
+static bool perform_one(batch *work, wc_worker *worker, size_t index) {
+    const wc_errands *errands = work->errands;
+    wc_script measured = {0};
+    errands->write(errands->user, index, &measured);
+    if (!wc_block_reserve(&worker->arena, measured.used))
+        return false;
+    wc_worker_script own = wc_worker_begin_script(worker, errands->basis, worker->arena.memory);
+    errands->write(errands->user, index, &own.script);
+    return true;
+}
+
+static wc_status perform(wc_context *context, const wc_errands *errands, size_t count) {
+    batch work = {.errands = errands};
+    wc_status status = run(context, &work, perform_one, count);
+    for (int thread = 0; errands->spectrum && thread < context->threads; thread++)
+        if (work.state->workers[thread])
+            drain(errands->spectrum, &work.state->workers[thread]->spectrum, sizeof *errands->spectrum);
+    return status;
+}
+
 static size_t scratch_size(const wc_context *context, const wc_grid *grid, size_t count) {
     wc_plan plan;
     wc_plan_largest(&plan, grid, WC_CPU_ROWS);
@@ -201,7 +223,8 @@ static void destroy(wc_context *context) {
 
 static wc_status allocate(wc_context *context, wc_memory kind, size_t size, void **memory) {
     (void)kind;
-    *memory = malloc(size);
+    /* Reading a file into a buffer is much faster if that is aligned. */
+ *memory = aligned_alloc(64, wc_round_up(size, 64));
     return *memory ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory: %zu bytes were refused", size);
 }
 
@@ -251,7 +274,7 @@ static const wc_backend cpu_backend = {.destroy = destroy,
                                        .tally = tally,
                                        .encode = encode,
                                        .decode = decode,
-                                       .compare = compare};
+                                       .compare = compare, .perform = perform};
 
 static const wc_kernels *choose_kernels(wc_simd widest) {
     const char *named = widest == WC_SIMD_AUTO ? getenv("WAVECOMPRESS_SIMD") : NULL;

@@ -1,6 +1,7 @@
 /* One chunk from bytes to values. */
 #include "worker.h"
 
+#include "codec/classic/script.h"
 #include "codec/crc32c.h"
 #include "codec/exact.h"
 
@@ -97,7 +98,7 @@ static void fill_view(const wc_plan *plan, int coarsen, const wc_view *view) {
         }
 }
 
-static wc_failure decode_fitted(wc_worker *worker, const wc_stored *chunk, int coarsen) {
+static wc_failure decode_streams(wc_worker *worker, const wc_stored *chunk, int coarsen) {
     const wc_plan *plan = &worker->plan;
     int finest = wc_layout_level_for(&plan->layout, coarsen);
     if (!wc_worker_prepare(worker, false) || !refresh_slots(worker))
@@ -105,8 +106,13 @@ static wc_failure decode_fitted(wc_worker *worker, const wc_stored *chunk, int c
     if (!decode_mask(worker, chunk->bytes) || !decode_residuals(worker, chunk->bytes, finest))
         return wc_bad_stream;
     const wc_real_kernels *kernels = &worker->kernels->real[wc_is_double(plan->type)];
-    kernels->inverse(plan, &worker->cache.model, &worker->work, finest);
-    kernels->emit(plan, &worker->work, coarsen, &chunk->view);
+    if (plan->method == WC_CLASSIC) {
+        wc_worker_script own = wc_worker_begin_script(worker, plan->basis, worker->work.grids);
+        wc_script_decode(&own.script, plan, &worker->work, coarsen, &chunk->view);
+    } else {
+        kernels->inverse(plan, &worker->cache.model, &worker->work, finest);
+        kernels->emit(plan, &worker->work, coarsen, &chunk->view);
+    }
     if (plan->segments)
         copy_stored(plan, worker->exact, worker->work.mask, coarsen, &chunk->view);
     return (wc_failure){WC_OK, ""};
@@ -123,8 +129,8 @@ wc_failure wc_worker_decode(wc_worker *worker, wc_type type, const uint32_t shap
         failure = wc_frame_read(plan, &worker->parts, &worker->cache, bytes, chunk->size, WC_CPU_ROWS);
     if (!failure.status)
         failure = wc_frame_match(plan, type, shape);
-    if (!failure.status && plan->method == WC_FITTED)
-        failure = decode_fitted(worker, chunk, coarsen);
+    if (!failure.status && wc_has_streams(plan->method))
+        failure = decode_streams(worker, chunk, coarsen);
     if (failure.status)
         return failure;
     if (plan->method == WC_RAW)

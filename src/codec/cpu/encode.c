@@ -1,23 +1,34 @@
 /* One chunk from values to bytes. */
 #include "worker.h"
 
+#include "codec/classic/script.h"
 #include "codec/crc32c.h"
 #include "codec/exact.h"
 
 #include <stdlib.h>
 
+static void transform(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job) {
+    const wc_plan *plan = &worker->plan;
+    if (plan->method == WC_CLASSIC) {
+        wc_worker_script own = wc_worker_begin_script(worker, plan->basis, worker->work.grids);
+        memset(worker->work.mask, 0, wc_mask_words(plan->extent) * sizeof *worker->work.mask);
+        wc_script_encode(&own.script, plan, job, &worker->work);
+        return;
+    }
+    worker->kernels->real[wc_is_double(plan->type)].forward(plan, &codebook->model, &job->view, &worker->work, &worker->measures);
+    for (int index = 0; index < plan->layout.levels; index++)
+        wc_mark_ragged(&plan->layout.level[index], worker->work.residuals);
+}
+
 bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job) {
     wc_plan *plan = &worker->plan;
     const wc_kernels *kernels = worker->kernels;
     wc_plan_start(plan, codebook, job, WC_CPU_ROWS);
-    if (plan->method != WC_FITTED)
+    if (!wc_has_streams(plan->method))
         return true;
     if (!wc_worker_prepare(worker, true))
         return false;
-    kernels->real[wc_is_double(plan->type)].forward(plan, &codebook->model, &job->view, &worker->work,
-                                                    &worker->measures);
-    for (int index = 0; index < plan->layout.levels; index++)
-        wc_mark_ragged(&plan->layout.level[index], worker->work.residuals);
+    transform(worker, codebook, job);
     kernels->measure(plan, &worker->work, &worker->measures);
     wc_plan_finish(plan, codebook, &worker->measures);
     for (uint32_t stream = 0; stream < plan->streams; stream++)
@@ -54,7 +65,8 @@ static bool code_parts(wc_worker *worker, const wc_codebook *codebook, const wc_
     if (!plan->segments)
         return true;
 
-    wc_collect_mask(plan, &worker->work);
+    if (plan->method == WC_FITTED)
+ wc_collect_mask(plan, &worker->work);
     wc_mask mask = {worker->work.mask, job->view, wc_value_size(plan->type)};
     for (size_t word = 0; word < words; word++)
         *exact += mask.words[word] ? (uint64_t)__builtin_popcount(mask.words[word]) : 0;
@@ -73,7 +85,7 @@ uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const 
     wc_plan *plan = &worker->plan;
     const wc_parts *parts = &worker->parts;
     uint64_t sizes[WC_MAX_PARTS], exact = 0;
-    if (plan->method == WC_FITTED && !code_parts(worker, codebook, job, sizes, &exact))
+    if (wc_has_streams(plan->method) && !code_parts(worker, codebook, job, sizes, &exact))
         return NULL;
     size_t size = wc_frame_write(plan, codebook, sizes, worker->header, &worker->parts);
     uint8_t *chunk = malloc(size);
@@ -82,16 +94,15 @@ uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const 
 
     chunk[size - WC_CHECKSUM_BYTES - 1] = 0;
     memcpy(chunk, worker->header, parts->offset[0]);
-    if (plan->method == WC_FITTED)
+    if (wc_has_streams(plan->method))
         memcpy(chunk + parts->offset[0], worker->coded.memory,
                parts->offset[parts->count] - parts->offset[0]);
     if (plan->method == WC_RAW) {
         wc_view dense = wc_dense_view(chunk + parts->offset[0], plan->extent);
-        wc_copy_rows(&dense, &job->view, wc_type_size(plan->type));
+        wc_view decoded = wc_dense_view(worker->work.decoded, plan->extent);
+ wc_copy_rows(&dense, wc_is_seamless(plan) ? &decoded : &job->view, wc_type_size(plan->type));
     }
     wc_checksum_seal(chunk, size);
-    *result = (wc_encoded){.size = size,
-                           .max_error = wc_measured_error(plan, &worker->measures),
-                           .exact = plan->method == WC_FITTED ? exact : wc_points(plan->extent)};
+    *result = wc_plan_result(plan, &worker->measures, exact, size);
     return chunk;
 }

@@ -6,7 +6,7 @@
 
 enum {
     ALIGNMENT = 64,
-    ARRAYS = 6
+    ARRAYS = 7
 };
 
 bool wc_block_reserve(wc_block *block, size_t size) {
@@ -28,6 +28,7 @@ static size_t array_sizes(const wc_plan *plan, bool encoding, size_t sizes[ARRAY
     sizes[3] = wc_mask_words(plan->extent) * sizeof(uint32_t);
     sizes[4] = encoding ? sizes[1] : plan->segments ? wc_points(plan->extent) * wc_value_size(plan->type) : 0;
     sizes[5] = layout->slots * real;
+ sizes[6] = encoding && wc_is_seamless(plan) ? wc_points(plan->extent) * wc_value_size(plan->type) : 0;
     for (int index = 0; index < ARRAYS; index++) {
         sizes[index] = wc_round_up(sizes[index], ALIGNMENT);
         total += sizes[index];
@@ -53,9 +54,20 @@ bool wc_worker_prepare(wc_worker *worker, bool encoding) {
                              .residuals = arrays[1],
                              .activity = arrays[2],
                              .mask = arrays[3],
-                             .wide = arrays[5]};
+                             .wide = arrays[5], .decoded = sizes[6] ? arrays[6] : NULL};
     worker->grades = worker->exact = arrays[4];
     return true;
+}
+
+static void perform_step(wc_script *script, wc_op *op) {
+    wc_worker *worker = ((wc_worker_script *)script)->worker;
+    op->scene = &script->scene;
+    worker->kernels->real[wc_is_double(script->scene.type)].perform(op, &worker->spectrum);
+}
+
+wc_worker_script wc_worker_begin_script(wc_worker *worker, const wc_basis *basis, void *scratch) {
+    wc_scene scene = {.basis = basis, .mask = worker->work.mask, .measures = &worker->measures};
+    return (wc_worker_script){{perform_step, scene, (uintptr_t)scratch, 0}, worker};
 }
 
 void wc_worker_free(wc_worker *worker) {

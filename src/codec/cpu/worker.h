@@ -29,6 +29,7 @@ typedef struct wc_worker {
     wc_statistics *statistics;
     wc_histogram histogram;
     wc_histograms errors;
+ wc_spectrum spectrum;
 } wc_worker;
 
 /* Makes a block at least so large, dropping what it holds. */
@@ -38,6 +39,14 @@ bool wc_block_reserve(wc_block *block, size_t size);
 bool wc_worker_prepare(wc_worker *worker, bool encoding);
 size_t wc_worker_bytes(const wc_plan *plan, bool encoding);
 void wc_worker_free(wc_worker *worker);
+
+/* A script whose steps the worker performs as they are written. */
+typedef struct wc_worker_script {
+    wc_script script;
+    wc_worker *worker;
+} wc_worker_script;
+
+wc_worker_script wc_worker_begin_script(wc_worker *worker, const wc_basis *basis, void *scratch);
 
 /* Takes a job as far as graded residuals. */
 bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job);

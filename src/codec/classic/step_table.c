@@ -1,0 +1,154 @@
+/* Reads a table of steps as people type it or a spreadsheet exports it. */
+#include "basis.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { MOST_EXPONENT = 400, MOST_QUOTED = 24 };
+
+typedef struct parser {
+    const char *at, *end;
+    int line;
+    char *cause;
+    size_t cause_size;
+} parser;
+
+__attribute__((format(printf, 2, 3))) static wc_status refuse(const parser *self, const char *format, ...) {
+    char sentence[200];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    if (self->cause_size)
+        (void)snprintf(self->cause, self->cause_size, "line %d: %s", self->line, sentence);
+    return WC_ERROR_ARGUMENT;
+}
+
+static bool is_one_of(const parser *self, const char *set) {
+    return self->at < self->end && *self->at && strchr(set, *self->at);
+}
+
+static bool take(parser *self, const char *set) {
+    bool found = is_one_of(self, set);
+    self->at += found;
+    return found;
+}
+
+static bool at_line_end(const parser *self) {
+    return self->at == self->end || is_one_of(self, "\r\n#");
+}
+
+static int take_digits(parser *self, double *number) {
+    int count = 0;
+    for (; is_one_of(self, "0123456789"); self->at++, count += count < MOST_EXPONENT)
+        *number = *number * 10 + (*self->at - '0');
+    return count;
+}
+
+/* strtod() would follow the host's locale. `points` has what may part the fraction. */
+static bool take_number(parser *self, const char *points, double *number) {
+    bool quoted = take(self, "\""), negative = take(self, "-");
+    double exponent = 0;
+    *number = 0;
+    if (!negative)
+        take(self, "+");
+    int whole = take_digits(self, number), fraction = take(self, points) ? take_digits(self, number) : 0;
+    bool small = false, sound = whole + fraction > 0;
+    if (take(self, "eE")) {
+        small = take(self, "-");
+        if (!small)
+            take(self, "+");
+        sound &= take_digits(self, &exponent) > 0;
+    }
+    int tens = (int)WC_MIN(exponent, 2 * MOST_EXPONENT) * (small ? -1 : 1) - fraction;
+    double power = 1;
+    for (int count = WC_MAX(tens, -tens); count; count--)
+        power *= 10;
+    *number = (tens < 0 ? *number / power : *number * power) * (negative ? -1 : 1);
+    return sound && (!quoted || take(self, "\"")) && (at_line_end(self) || is_one_of(self, " \t,;"));
+}
+
+static wc_status refuse_word(parser *self, const char *word, const char *complaint) {
+    char quoted[MOST_QUOTED + 1] = {0};
+    self->at = word;
+    for (int length = 0; length < MOST_QUOTED && !at_line_end(self) && !is_one_of(self, " \t;"); self->at++)
+        quoted[length++] = (char)(*self->at >= ' ' && *self->at <= '~' ? *self->at : '?');
+    return refuse(self, "\"%s\" %s", quoted, complaint);
+}
+
+/* Between semicolons, a comma is a decimal point, as many countries write it. */
+static const char *decimal_points(parser line) {
+    for (; !at_line_end(&line); line.at++)
+        if (*line.at == ';')
+            return ".,";
+    return ".";
+}
+
+static wc_status read_row(parser *self, float *steps, int room, int *count) {
+    const char *points = decimal_points(*self);
+    int separators = 0;
+    for (*count = 0;; separators = 0) {
+        while (is_one_of(self, " \t,;"))
+            separators += take(self, ",;") || !take(self, " \t");
+        if (at_line_end(self))
+            return WC_OK;
+        if (separators > (*count > 0))
+            return refuse(self, "step %d is missing", *count + 1);
+        const char *word = self->at;
+        double step;
+        if (!take_number(self, points, &step))
+            return refuse_word(self, word, "is not a number");
+        if (!(step >= FLT_MIN && step <= FLT_MAX))
+            return refuse_word(self, word, "is no step: those are above zero, and within a float's range");
+        if (*count == room)
+            return refuse(self, "a table has %d steps at most", WC_MAX_STEPS);
+        steps[(*count)++] = (float)step;
+    }
+}
+
+static void next_line(parser *self) {
+    while (self->at < self->end && !is_one_of(self, "\r\n"))
+        self->at++;
+    take(self, "\r");
+    take(self, "\n");
+    self->line += self->line < INT32_MAX;
+}
+
+wc_status wc_parse_step_table(const char *text, size_t size, wc_step_table *table, char *cause, size_t cause_size) {
+    parser self = {.line = 1, .cause_size = cause ? cause_size : 0};
+    self.cause = cause;
+    if (!table || !text)
+        return refuse(&self, "the text or the table is NULL");
+    self.at = text + (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+    self.end = text + size;
+    if (size >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0))
+        return refuse(&self, "the text is UTF-16: save it as UTF-8");
+    wc_step_table read = {0};
+    int last_line = 1;
+    for (; self.at < self.end; next_line(&self)) {
+        int used = read.rows * read.columns, count;
+        if (read_row(&self, read.step + used, WC_MAX_STEPS - used, &count))
+            return WC_ERROR_ARGUMENT;
+        if (!count)
+            continue;
+        if (read.rows && count != read.columns)
+            return refuse(&self, "this row has %d steps, and those before it %d", count, read.columns);
+        read.rows++;
+        read.columns = count;
+        last_line = self.line;
+    }
+    self.line = last_line;
+    if (!read.rows)
+        return refuse(&self, "there are no steps");
+    /* A block's frequencies may also come in one row, or in a row for each plane. */
+    int steps = read.rows * read.columns;
+    if (read.columns % (WC_BLOCK * WC_BLOCK) == 0) {
+        read.rows = steps / WC_BLOCK;
+        read.columns = WC_BLOCK;
+    }
+    const char *fault = wc_table_fault(&read);
+    if (fault)
+        return refuse(&self, "%s; this one has %d rows of %d", fault, read.rows, read.columns);
+    *table = read;
+    return WC_OK;
+}
