@@ -26,6 +26,9 @@ static void destroy(wc_context *context) {
         wc_release(context, WC_MEMORY_WORK, lane->mirror.memory);
         wc_release(context, WC_MEMORY_STAGING, lane->notes.memory);
         wc_release(context, WC_MEMORY_STAGING, lane->replies.memory);
+        wc_release(context, WC_MEMORY_STAGING, lane->scripts.sorted.memory);
+        wc_release(context, WC_MEMORY_WORK, lane->scripts.mirror.memory);
+        free(lane->scripts.ops);
         free(lane->plans);
         if (lane->stream)
             cudaStreamDestroy(lane->stream);
@@ -53,7 +56,8 @@ static const wc_backend cuda_backend = {.destroy = destroy,
                                         .tally = wc_gpu_tally,
                                         .encode = wc_gpu_encode,
                                         .decode = wc_gpu_decode,
-                                        .compare = wc_gpu_compare};
+                                        .compare = wc_gpu_compare,
+                                        .perform = wc_gpu_perform};
 
 static void make_constants(wc_gpu_constants *constants) {
     memset(constants, 0, sizeof *constants);
@@ -75,8 +79,9 @@ static cudaError_t make_streams(wc_gpu *gpu) {
     int last = 0, first = 0;
     cudaError_t error = cudaDeviceGetStreamPriorityRange(&last, &first);
     for (int index = 0; !error && index <= WC_GPU_LANES; index++)
-        error = cudaStreamCreateWithPriority(&gpu->lanes[index].stream, cudaStreamNonBlocking,
-                                             index == WC_GPU_LANES ? first : WC_MIN(first + 1 + index * (int)wc_knob("PRIO", 0), last));
+        error = cudaStreamCreateWithPriority(
+            &gpu->lanes[index].stream, cudaStreamNonBlocking,
+            index == WC_GPU_LANES ? first : WC_MIN(first + 1 + index * (int)wc_knob("PRIO", 0), last));
     /* A stream of our own waits for the default one, which is where a caller without streams works. */
     if (!error && gpu->own_stream)
         error = cudaStreamCreate(&gpu->stream);

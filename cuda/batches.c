@@ -28,6 +28,10 @@ void *wc_lane_mirror(const wc_lane *lane, const void *note) {
     return lane->mirror.memory + ((const char *)note - lane->notes.memory);
 }
 
+const void *wc_lane_original(const wc_lane *lane, const void *mirrored) {
+    return lane->notes.memory + ((const char *)mirrored - lane->mirror.memory);
+}
+
 void wc_lane_send(wc_lane *lane) {
     size_t sent = lane->mirror.used;
     cudaMemcpyAsync(lane->mirror.memory + sent, lane->notes.memory + sent, lane->notes.used - sent,
@@ -51,8 +55,8 @@ typedef struct run {
     wc_step *const *steps;
     void *call;
     wc_lane *lanes;
- size_t lane_count;
- size_t oldest, next; /* the batches under way */
+    size_t lane_count;
+    size_t oldest, next; /* the batches under way */
 } run;
 
 static wc_lane *lane_of(const run *self, size_t batch) {
@@ -92,8 +96,9 @@ wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_ste
     wc_gpu *gpu = context->state;
     int previous = wc_gpu_enter(context);
     bool nested = gpu->busy;
- run self = {context, steps, call, gpu->lanes + (nested ? WC_GPU_LANES : 0), nested ? 1 : WC_GPU_LANES, 0, 0};
- gpu->busy = true;
+    run self = {context, steps, call, gpu->lanes + (nested ? WC_GPU_LANES : 0), nested ? 1 : WC_GPU_LANES,
+                0,       0};
+    gpu->busy = true;
     size_t batches = wc_divide_up(count, batch);
     wc_status status = wc_gpu_check(context, cudaEventRecord(gpu->queued, gpu->stream), "joining the stream");
     while (!status && self.oldest < batches) {
@@ -105,11 +110,13 @@ wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_ste
         lane->first = self.next++ * batch;
         lane->count = WC_MIN(count - lane->first, batch);
         lane->step = 0;
+        lane->scripts.used = lane->scripts.count = 0;
+        lane->scripts.starved = false;
         cudaStreamWaitEvent(lane->stream, gpu->queued, 0);
         status = take_step(&self, lane);
     }
     for (size_t index = 0; status && index < self.lane_count; index++)
- cudaStreamSynchronize(self.lanes[index].stream);
- gpu->busy = nested;
+        cudaStreamSynchronize(self.lanes[index].stream);
+    gpu->busy = nested;
     return wc_gpu_leave(context, previous, status);
 }

@@ -7,7 +7,7 @@
 
 struct f32 {
     typedef float real;
-    
+
     typedef int32_t whole;
     typedef uint32_t bits;
     static constexpr wc_type native = WC_FLOAT32;
@@ -18,7 +18,7 @@ struct f32 {
 
 struct f64 {
     typedef double real;
-    
+
     typedef int64_t whole;
     typedef uint64_t bits;
     static constexpr wc_type native = WC_FLOAT64;

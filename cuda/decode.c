@@ -2,6 +2,8 @@
  * safe on any bytes, and have the last word. */
 #include "device.h"
 
+#include "codec/classic/script.h"
+
 typedef struct decode_call {
     wc_type type;
     const uint32_t *shape;
@@ -18,7 +20,7 @@ typedef struct reply {
 
 static wc_status fetch_headers(wc_context *context, wc_lane *lane, void *argument) {
     const decode_call *call = argument;
-    size_t notes = wc_chunk_notes() + sizeof(wc_gpu_tables) + sizeof(wc_gpu_checksum);
+    size_t notes = wc_chunk_notes() + sizeof(wc_gpu_tables) + sizeof(wc_basis) + sizeof(wc_gpu_checksum);
     size_t size = lane->count * sizeof(reply), list = lane->count * sizeof(wc_gpu_piece);
     wc_status status = wc_lane_reserve(context, lane, lane->count * notes, size + list + WC_GPU_ALIGNMENT);
     if (status)
@@ -52,6 +54,11 @@ static void describe(wc_gpu *gpu, wc_lane *lane, const decode_call *call, size_t
         return;
     chunk->finest = wc_layout_level_for(&plan->layout, call->coarsen);
     chunk->tables = same_model ? chunk[-1].tables : wc_describe_tables(lane, &gpu->cache.tables, true);
+    if (plan->basis) {
+        /* The next header may replace the cache's basis, so the plan keeps the one among the notes. */
+        chunk->basis = same_model && chunk[-1].basis ? chunk[-1].basis : wc_describe_basis(lane, plan->basis);
+        lane->plans[number].basis = wc_lane_original(lane, chunk->basis);
+    }
     chunk->sharp = gpu->cache.tables.sharp;
     wc_gpu_part *parts = wc_describe_parts(lane, chunk, plan);
     for (uint32_t part = 0; part < gpu->parts.count; part++)
@@ -97,6 +104,12 @@ static wc_status decode_chunks(wc_context *context, wc_lane *lane, void *argumen
     if (status)
         return status;
     place_batch(lane, &lane->work);
+    for (size_t number = 0; number < lane->count; number++) {
+        const wc_gpu_chunk *chunk = &lane->chunks[number];
+        if (chunk->method == WC_CLASSIC)
+            wc_script_decode(wc_lane_script(lane, (wc_scene){.basis = chunk->basis}, chunk->work.grids),
+                             &lane->plans[number], &chunk->work, call->coarsen, &chunk->view);
+    }
 
     wc_gpu_checksum *checksums = wc_lane_note(lane, lane->count * sizeof *checksums);
     size_t longest = 0;
@@ -111,6 +124,8 @@ static wc_status decode_chunks(wc_context *context, wc_lane *lane, void *argumen
     wc_launch_segments(&batch, true);
     wc_launch_stream_decode(&batch);
     wc_launch_passes(&batch, false);
+    if ((status = wc_lane_perform(context, lane, NULL)))
+        return status;
     wc_launch_stored_values(&batch);
     wc_launch_checksums(lane->stream, gpu->constants, wc_lane_mirror(lane, checksums), batch.count, longest);
     return WC_OK;

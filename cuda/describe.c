@@ -4,7 +4,7 @@
 size_t wc_chunk_notes(void) {
     return 2 * sizeof(wc_gpu_chunk) +
            WC_MAX_LEVELS * (sizeof(wc_level) + sizeof(wc_level_weights) + sizeof(wc_scales)) +
-           WC_MAX_PARTS * sizeof(wc_gpu_part) + WC_GPU_ALIGNMENT;
+           WC_MAX_PARTS * sizeof(wc_gpu_part) + sizeof(wc_scene) + WC_GPU_ALIGNMENT;
 }
 
 static bool same_axes(const wc_chunk_layout *a, const wc_chunk_layout *b) {
@@ -39,11 +39,14 @@ void wc_describe_chunk(wc_lane *lane, size_t number, const wc_model *model, bool
     size_t size = (size_t)layout->levels * sizeof(wc_level);
     chunk->level = wc_lane_mirror(lane, memcpy(wc_lane_note(lane, size), layout->level, size));
     chunk->levels = chunk->top = layout->levels;
+    chunk->error_scale = plan->error_scale;
+    if (plan->method == WC_CLASSIC)
+        return;
     while (chunk->top && wc_band_slots(&layout->level[chunk->top - 1]) <= WC_TOP_CELLS)
         chunk->top--;
     chunk->plain = plan->quantizer.kind == WC_UNIFORM && !wc_is_integer(plan->type) &&
-                   plan->quantizer.fill_count <= 1 && !chunk->coarsen;
-    if (same_model && number && same_axes(layout, &plan[-1].layout))
+                   plan->quantizer.fill_count <= 1 && !chunk->coarsen && plan->error_scale == 0;
+    if (same_model && number && chunk[-1].weights && same_axes(layout, &plan[-1].layout))
         chunk->weights = chunk[-1].weights;
     else if (model)
         chunk->weights = describe_weights(lane, layout, model);
@@ -83,6 +86,8 @@ void wc_place_arrays(wc_arena *arena, wc_gpu_chunk *chunk, const wc_plan *plan, 
     chunk->work.activity = wc_arena_take(arena, (size_t)layout->groups * WC_LANES * sizeof(float));
     if (!encoding || plan->quantizer.wide)
         chunk->work.wide = wc_arena_take(arena, layout->slots * real);
+    if (encoding && wc_is_seamless(plan))
+        chunk->work.decoded = wc_arena_take(arena, wc_points(plan->extent) * wc_type_size(plan->type));
     if (!encoding && plan->segments)
         chunk->exact = wc_arena_take(arena, wc_points(plan->extent) * wc_type_size(plan->type));
 }

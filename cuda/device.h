@@ -18,11 +18,23 @@ typedef struct wc_arena {
     size_t size, used;
 } wc_arena;
 
+/* The steps of a batch's scripts, as they were written and then as they are launched. */
+typedef struct wc_scripts {
+    wc_script script; /* the one being written */
+    wc_scene *scene;
+    const wc_scene *scene_on_device;
+    wc_op *ops;
+    size_t used, room, count, end[WC_BATCH_CHUNKS];
+    bool starved;
+    wc_arena sorted, mirror;
+} wc_scripts;
+
 typedef struct wc_lane {
     cudaStream_t stream;
     wc_arena work;
     wc_arena notes, mirror; /* what kernels are told, in pinned memory, and its copy at the same offsets */
     wc_arena replies;       /* pinned memory that the device writes */
+    wc_scripts scripts;
     wc_plan *plans;
     wc_gpu_chunk *chunks; /* among the notes */
 
@@ -38,7 +50,7 @@ typedef struct wc_gpu {
     cudaEvent_t queued;
     wc_gpu_constants *constants;
     wc_lane lanes[WC_GPU_LANES + 1]; /* the last is for a call made while the others are busy */
- bool busy;
+    bool busy;
     wc_model_cache cache;
     wc_parts parts;
 } wc_gpu;
@@ -66,17 +78,25 @@ void *wc_arena_take(wc_arena *arena, size_t size);
 wc_status wc_lane_reserve(wc_context *context, wc_lane *lane, size_t notes, size_t replies);
 void *wc_lane_note(wc_lane *lane, size_t size);
 void *wc_lane_mirror(const wc_lane *lane, const void *note);
+const void *wc_lane_original(const wc_lane *lane, const void *mirrored);
 void wc_lane_send(wc_lane *lane);
 
 /* Makes a copy of device memory the next step's `reply`. */
 void wc_lane_fetch(wc_lane *lane, const void *memory, size_t size);
 wc_gpu_batch wc_lane_batch(const wc_context *context, const wc_lane *lane);
 
+/* Begins one more script. Its scene is among the notes, which must be sent before the scripts are performed.
+ */
+wc_script *wc_lane_script(wc_lane *lane, wc_scene scene, void *scratch);
+wc_status wc_lane_perform(wc_context *context, wc_lane *lane, wc_spectrum *spectrum);
+const wc_basis *wc_describe_basis(wc_lane *lane, const wc_basis *basis);
+
 /* A step queues work on its lane, and the next one runs when that is done. Batches take each step in order.
  */
 typedef wc_status wc_step(wc_context *context, wc_lane *lane, void *call);
 
-/* `steps` ends with NULL. Returns when no lane has work left, also after a failure. A step may call this too. */
+/* `steps` ends with NULL. Returns when no lane has work left, also after a failure. A step may call this too.
+ */
 wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_step *const *steps, void *call);
 
 /* How many chunks of this size make a batch. */
@@ -102,10 +122,12 @@ wc_status wc_gpu_survey(wc_context *context, wc_type type, const wc_survey *surv
                         size_t count, wc_statistics *statistics);
 wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,
                        size_t count, wc_histogram *histogram);
-wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, const wc_chunk_job *jobs,
-                        size_t count, uint8_t *out, size_t capacity, wc_encoded *results);
+wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending,
+                        const wc_chunk_job *jobs, size_t count, uint8_t *out, size_t capacity,
+                        wc_encoded *results);
 wc_status wc_gpu_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                         const wc_stored *chunks, size_t count, wc_failure *failures);
 wc_status wc_gpu_compare(wc_context *context, const wc_pairs *pairs, size_t count);
+wc_status wc_gpu_perform(wc_context *context, const wc_errands *errands, size_t count);
 
 #endif

@@ -1,12 +1,14 @@
 /* From values to histograms or to chunks. Between the steps the host decides what the CPU would. */
 #include "device.h"
 
+#include "codec/classic/script.h"
+
 typedef struct encode_call {
     const wc_codebook *codebook;
     const wc_pending *pending;
- const wc_chunk_job *jobs;
- size_t count;
- wc_histogram *histogram;
+    const wc_chunk_job *jobs;
+    size_t count;
+    wc_histogram *histogram;
     uint8_t *out;
     size_t capacity, used;
     wc_encoded *results;
@@ -31,14 +33,27 @@ static void place_batch(wc_lane *lane, wc_arena *arena, size_t *measured, size_t
             wc_place_arrays(arena, &lane->chunks[number], &lane->plans[number], true);
 }
 
+static void write_scripts(wc_lane *lane, const encode_call *call) {
+    const wc_basis *basis = NULL;
+    for (size_t number = 0; number < lane->count; number++) {
+        const wc_gpu_chunk *chunk = &lane->chunks[number];
+        if (chunk->method != WC_CLASSIC)
+            continue;
+        basis = basis ? basis : wc_describe_basis(lane, &call->codebook->basis);
+        wc_scene scene = {.basis = basis, .mask = chunk->work.mask, .measures = chunk->measures};
+        wc_script_encode(wc_lane_script(lane, scene, chunk->work.grids), &lane->plans[number],
+                         &call->jobs[lane->first + number], &chunk->work);
+    }
+}
+
 static wc_status analyse(wc_context *context, wc_lane *lane, void *argument) {
     const encode_call *call = argument;
     size_t notes = wc_chunk_notes() + WC_HEADER_BYTES + (WC_MAX_PARTS + 2) * sizeof(wc_gpu_piece) +
                    sizeof(wc_gpu_checksum);
     size_t replies = sizeof(wc_measures) + WC_MAX_PARTS * sizeof(uint64_t) + 2 * (size_t)WC_GPU_ALIGNMENT;
-    wc_status status =
-        wc_lane_reserve(context, lane, lane->count * notes + sizeof(wc_gpu_tables) + sizeof(wc_histogram),
-                        lane->count * replies + sizeof(wc_histogram));
+    wc_status status = wc_lane_reserve(
+        context, lane, lane->count * notes + sizeof(wc_gpu_tables) + sizeof(wc_basis) + sizeof(wc_histogram),
+        lane->count * replies + sizeof(wc_histogram));
     if (status)
         return status;
     lane->chunks = wc_lane_note(lane, lane->count * sizeof *lane->chunks);
@@ -54,11 +69,14 @@ static wc_status analyse(wc_context *context, wc_lane *lane, void *argument) {
     if ((status = wc_arena_reserve(context, &lane->work, WC_MEMORY_WORK, counted.used)))
         return status;
     place_batch(lane, &lane->work, &measured, &cleared);
+    write_scripts(lane, call);
 
     wc_gpu_batch batch = wc_lane_batch(context, lane);
     wc_lane_send(lane);
     cudaMemsetAsync(lane->work.memory, 0, cleared, lane->stream);
     wc_launch_passes(&batch, true);
+    if ((status = wc_lane_perform(context, lane, NULL)))
+        return status;
     wc_launch_measure(&batch);
     wc_lane_fetch(lane, lane->work.memory, measured);
     return WC_OK;
@@ -73,9 +91,14 @@ static const wc_measures *measures_of(const wc_lane *lane, size_t number) {
 static void finish_plans(wc_lane *lane, const wc_codebook *codebook) {
     size_t size = lane->count * sizeof *lane->chunks;
     lane->chunks = memcpy(wc_lane_note(lane, size), lane->chunks, size);
-    for (size_t number = 0; number < lane->count; number++)
-        if (lane->plans[number].layout.levels)
-            wc_plan_finish(&lane->plans[number], codebook, measures_of(lane, number));
+    for (size_t number = 0; number < lane->count; number++) {
+        wc_plan *plan = &lane->plans[number];
+        if (plan->layout.levels)
+            wc_plan_finish(plan, codebook, measures_of(lane, number));
+        lane->chunks[number].wide_levels = plan->method == WC_FITTED && plan->quantizer.wide
+                                               ? UINT64_MAX
+                                               : measures_of(lane, number)->wide_levels;
+    }
 }
 
 static wc_status start_tally(wc_context *context, wc_lane *lane, void *argument) {
@@ -112,7 +135,8 @@ wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const w
 static wc_status analyse_and_train(wc_context *context, wc_lane *lane, void *argument) {
     encode_call *call = argument;
     wc_status status = analyse(context, lane, call);
-    if (status || (lane->first + lane->count < call->count && lane->first < (wc_knob("AHEAD", WC_GPU_LANES) - 1) * lane->count))
+    if (status || (lane->first + lane->count < call->count &&
+                   lane->first < (wc_knob("AHEAD", WC_GPU_LANES) - 1) * lane->count))
         return status;
     const wc_pending *pending = call->pending;
     call->pending = NULL;
@@ -167,11 +191,12 @@ static void pack_chunk(wc_lane *lane, size_t number, const wc_parts *parts, cons
     add_piece(list, out + offset[parts->count], sent + offset[0], offset[parts->count] % 2);
     if (plan->method == WC_RAW) {
         wc_view dense = wc_dense_view(out + offset[0], plan->extent);
-        wc_launch_copy_view(lane->stream, &dense, &chunk->view, wc_type_size(plan->type));
+        wc_view decoded = wc_dense_view(chunk->work.decoded, plan->extent);
+        wc_launch_copy_view(lane->stream, &dense, wc_is_seamless(plan) ? &decoded : &chunk->view,
+                            wc_type_size(plan->type));
         return;
     }
-    const wc_gpu_part *rooms =
-        (const wc_gpu_part *)(lane->notes.memory + ((const char *)chunk->parts - lane->mirror.memory));
+    const wc_gpu_part *rooms = wc_lane_original(lane, chunk->parts);
     for (uint32_t part = 0; part < parts->count; part++) {
         uint64_t size = offset[part + 1] - offset[part];
         add_piece(list, out + offset[part],
@@ -194,17 +219,17 @@ static wc_status pack(wc_context *context, wc_lane *lane, void *argument) {
         size_t size = wc_frame_write(plan, call->codebook, lane->chunks[number].sizes, header, &gpu->parts);
         if (size > call->capacity - call->used)
             return wc_fail_capacity(context, call->capacity);
-        pack_chunk(lane, number, &gpu->parts, header, call->out + call->used, &list);
-        checksums[number] = (wc_gpu_checksum){.bytes = call->out + call->used, .size = size};
-        call->results[lane->first + number] =
-            (wc_encoded){.offset = call->used,
-                         .size = size,
-                         .max_error = wc_measured_error(plan, measures),
-                         .exact = plan->layout.levels && plan->method != WC_RAW ? measures->exact
-                                                                                : wc_points(plan->extent)};
+        if (call->out) {
+            pack_chunk(lane, number, &gpu->parts, header, call->out + call->used, &list);
+            checksums[number] = (wc_gpu_checksum){.bytes = call->out + call->used, .size = size};
+        }
+        call->results[lane->first + number] = wc_plan_result(plan, measures, measures->exact, size);
+        call->results[lane->first + number].offset = call->used;
         call->used += size;
         longest = WC_MAX(longest, size);
     }
+    if (!call->out)
+        return WC_OK;
     wc_lane_send(lane);
     wc_launch_pieces(lane->stream, wc_lane_mirror(lane, list.pieces), list.count, list.longest);
     wc_launch_checksums(lane->stream, gpu->constants, wc_lane_mirror(lane, checksums), (unsigned)lane->count,
@@ -212,10 +237,16 @@ static wc_status pack(wc_context *context, wc_lane *lane, void *argument) {
     return WC_OK;
 }
 
-wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, const wc_chunk_job *jobs,
-                        size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
+wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending,
+                        const wc_chunk_job *jobs, size_t count, uint8_t *out, size_t capacity,
+                        wc_encoded *results) {
     static wc_step *const steps[] = {analyse_and_train, code_parts, pack, NULL};
-    encode_call call = {.codebook = codebook, .pending = pending, .jobs = jobs, .count = count, .capacity = capacity, .results = results};
+    encode_call call = {.codebook = codebook,
+                        .pending = pending,
+                        .jobs = jobs,
+                        .count = count,
+                        .capacity = capacity,
+                        .results = results};
     call.out = out;
     return wc_run_batches(context, count, wc_batch_size(wc_points(codebook->shape)), steps, &call);
 }

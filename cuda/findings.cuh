@@ -14,15 +14,17 @@ template <class T> WC_DEVICE bool is_narrow(typename T::whole residual) {
 
 /* Also sets the point's bit of the mask, or stores its wide residual. */
 template <class T>
-WC_DEVICE coded_point<T> quantize_point(const wc_gpu_chunk &chunk, const typename T::wc_rule &rule, const uint32_t place[3],
-                                        size_t slot, typename T::real prediction, typename T::real value) {
+WC_DEVICE coded_point<T> quantize_point(const wc_gpu_chunk &chunk, const typename T::wc_rule &rule,
+                                        const uint32_t place[3], size_t slot, typename T::real prediction,
+                                        typename T::real value) {
     bool halo = place[0] >= chunk.extent[0] || place[1] >= chunk.extent[1] || place[2] >= chunk.extent[2];
     wc_quantizer_kind kind = chunk.quantizer.kind;
-    typename T::wc_outcome outcome =
-        halo ? T::wc_quantize_halo(&rule, kind, prediction, value) : T::wc_quantize(&rule, kind, prediction, value, true);
+    typename T::wc_outcome outcome = halo ? T::wc_quantize_halo(&rule, kind, prediction, value)
+                                          : T::wc_quantize(&rule, kind, prediction, value, true);
     int narrow = outcome.exact ? WC_ABSENT : is_narrow<T>(outcome.residual) ? (int)outcome.residual : WC_WIDE;
     if (outcome.exact)
-        atomicOr(chunk.work.mask + wc_mask_row(chunk.extent, place[0], place[1]) + place[2] / 32, 1U << place[2] % 32);
+        atomicOr(chunk.work.mask + wc_mask_row(chunk.extent, place[0], place[1]) + place[2] / 32,
+                 1U << place[2] % 32);
     if (narrow == WC_WIDE)
         ((typename T::whole *)chunk.work.wide)[slot] = outcome.residual;
     return {outcome.decoded, outcome.error, narrow};
@@ -31,8 +33,10 @@ WC_DEVICE coded_point<T> quantize_point(const wc_gpu_chunk &chunk, const typenam
 template <class T> struct findings {
     typename T::real worst;
     uint32_t exact;
+    wc_squares squares;
 
-    __device__ __forceinline__ void note(const coded_point<T> &point) {
+    __device__ __forceinline__ void note(const coded_point<T> &point, typename T::real error_scale) {
+        T::wc_add_square(&squares, point.error * error_scale);
         worst = fmax(worst, point.error);
         exact += point.narrow == WC_ABSENT;
     }
@@ -45,5 +49,12 @@ template <class T> struct findings {
             atomicMax(&measures->error_bits, error_bits);
         if (lane_number() == 0 && count)
             atomicAdd(&measures->exact, (total)count);
+        if (!__any_sync(ALL_LANES, squares.low | squares.high))
+            return;
+        wc_squares sums = {warp_sum(squares.low), warp_sum(squares.high)};
+        if (lane_number() == 0) {
+            atomicAdd(&measures->squares.low, sums.low);
+            atomicAdd(&measures->squares.high, sums.high);
+        }
     }
 };

@@ -18,14 +18,14 @@ template <int BANDS> struct group {
 
     __device__ __forceinline__ group(const level_walk<BANDS> &walk, uint32_t number) {
         int16_t *place = walk.residual(number, 0);
- for (int band = 0; band < BANDS; band++, place = walk.next_band(place))
- narrow[band] = opaque(*place);
+        for (int band = 0; band < BANDS; band++, place = walk.next_band(place))
+            narrow[band] = opaque(*place);
         surroundings = walk.surroundings(number);
     }
 
     /* Returns the cell's activity. With `plain`, the chunk has no mask and no wide residuals. */
-    __device__ __forceinline__ float grade(const wc_gpu_chunk &chunk, const level_walk<BANDS> &walk, uint32_t number,
-                                           bool plain, int grades[BANDS]) const {
+    __device__ __forceinline__ float grade(const wc_gpu_chunk &chunk, const level_walk<BANDS> &walk,
+                                           uint32_t number, bool plain, int grades[BANDS]) const {
         float so_far = 0;
         WC_UNROLL
         for (int band = 0; band < BANDS; band++) {
@@ -36,18 +36,16 @@ template <int BANDS> struct group {
             else if (narrow[band] == WC_WIDE)
                 so_far += wc_wide_size(wide_residual(chunk, walk.residual(number, band)), expectation);
             else
-                so_far += narrow[band] == WC_ABSENT ? wc_absent_size(expectation, walk.carry) : wc_narrow_size(narrow[band]);
+                so_far += narrow[band] == WC_ABSENT ? wc_absent_size(expectation, walk.carry)
+                                                    : wc_narrow_size(narrow[band]);
         }
         return so_far;
     }
 };
 
-WC_DEVICE bool has_plain_sizes(const wc_gpu_chunk &chunk) {
-    return uniform(!chunk.segments && !chunk.quantizer.wide);
-}
-
 /* Plain sizes do not depend on their contexts, so a lane takes eight cells at a time, and warps can share. */
-template <int BANDS> WC_DEVICE uint32_t sum_plain_sizes(const level_walk<BANDS> &walk, uint32_t warp, uint32_t warps) {
+template <int BANDS>
+WC_DEVICE uint32_t sum_plain_sizes(const level_walk<BANDS> &walk, uint32_t warp, uint32_t warps) {
     uint32_t any = 0;
 #pragma unroll 2
     for (uint32_t cell = walk.span.first * WC_LANES + 8 * (warp * WC_LANES + lane_number());
@@ -69,7 +67,8 @@ template <int BANDS> WC_DEVICE uint32_t sum_plain_sizes(const level_walk<BANDS> 
     return any;
 }
 
-template <int BANDS> WC_DEVICE uint32_t sum_any_sizes(const wc_gpu_chunk &chunk, const level_walk<BANDS> &walk) {
+template <int BANDS>
+WC_DEVICE uint32_t sum_any_sizes(const wc_gpu_chunk &chunk, const level_walk<BANDS> &walk) {
     uint32_t any = 0;
     for (uint32_t number = walk.span.first; number < walk.span.end; number++) {
         int grades[BANDS];
@@ -85,10 +84,11 @@ template <int BANDS> WC_DEVICE uint32_t sum_any_sizes(const wc_gpu_chunk &chunk,
 /* For one of the warps that share a stream. Returns whether it met a residual other than zero. */
 WC_DEVICE bool find_activity(const wc_gpu_chunk &chunk, uint32_t stream, uint32_t warp, uint32_t warps) {
     uint32_t any = 0;
-    bool plain = has_plain_sizes(chunk);
-    for (int index = uniform(chunk.levels); (plain || !warp) && index--;)
+    for (int index = uniform(chunk.levels); index--;)
         walk_level(chunk, index, stream, [&](const auto &walk) {
-            any |= plain ? sum_plain_sizes(walk, warp, warps) : sum_any_sizes(chunk, walk);
+            any |= walk.plain_sizes ? sum_plain_sizes(walk, warp, warps)
+                   : warp           ? 0
+                                    : sum_any_sizes(chunk, walk);
         });
     __syncwarp();
     return __any_sync(ALL_LANES, any);

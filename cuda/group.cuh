@@ -3,16 +3,20 @@
 
 #include "common.cuh"
 
-enum { STREAM_WARPS = 8, STREAM_THREADS = STREAM_WARPS * WC_LANES };
+enum {
+    STREAM_WARPS = 8,
+    STREAM_THREADS = STREAM_WARPS * WC_LANES
+};
 
 template <int BANDS> struct level_walk {
     wc_level lags; /* a copy, of which only what the contexts need stays in registers */
     wc_outlook settled;
- wc_span span;
- float typical, scale[BANDS], carry;
+    wc_span span;
+    float typical, scale[BANDS], carry;
     int16_t *residuals; /* the lane's, in the first band and group */
     float *activity;
     uint32_t band_bytes;
+    bool plain_sizes; /* for an encoder: no size depends on its context */
 
     __device__ __forceinline__ level_walk(const wc_gpu_chunk &chunk, int index, wc_span groups)
         : lags(chunk.level[index]), span(groups) {
@@ -20,8 +24,9 @@ template <int BANDS> struct level_walk {
         for (int band = 0; band < BANDS; band++)
             scale[band] = chunk.scales[index].band[band];
         settled = wc_look_back(&lags, UINT32_MAX);
- settled.row = settled.far = true;
- carry = wc_carry(chunk.segments);
+        settled.row = settled.far = true;
+        carry = wc_carry(chunk.segments && lags.masked);
+        plain_sizes = uniform(carry == 0 && !(chunk.wide_levels >> index & 1));
         residuals = global(chunk.work.residuals) + lags.first_slot + lane_number();
         activity = global(chunk.work.activity) + (size_t)lags.first_group * WC_LANES + lane_number();
         band_bytes = lags.groups * WC_LANES * (uint32_t)sizeof(int16_t);
@@ -60,11 +65,13 @@ template <class Work> WC_DEVICE void with_bands(const wc_level &level, Work work
 }
 
 /* Calls `work` on a level of a stream, if the stream has any of it. */
-template <class Work> WC_DEVICE void walk_level(const wc_gpu_chunk &chunk, int index, uint32_t stream, Work work) {
+template <class Work>
+WC_DEVICE void walk_level(const wc_gpu_chunk &chunk, int index, uint32_t stream, Work work) {
     wc_span span = wc_stream_span(chunk.level + index, chunk.stream_groups, stream);
     span = {uniform(span.first), uniform(span.end)};
     if (span.first < span.end)
-        with_bands(chunk.level[index], [&](auto bands) { work(level_walk<bands.value>(chunk, index, span)); });
+        with_bands(chunk.level[index],
+                   [&](auto bands) { work(level_walk<bands.value>(chunk, index, span)); });
 }
 
 WC_DEVICE uint32_t warp_number() {

@@ -18,13 +18,16 @@ extern "C" {
 enum {
     WC_TOP_CELLS = 1024, /* levels this small are all done by one block */
     WC_ROW_THREADS = 256,
- WC_COMPARE_BLOCKS = 64,
+    WC_COMPARE_BLOCKS = 64,
     WC_CRC_THREADS = 128,
     WC_CRC_SLICE = 256 /* bytes for each thread */
 };
 
 #include <stdlib.h>
-static inline uint32_t wc_knob(const char *name, uint32_t value) { const char *s = getenv(name); return s ? (uint32_t)atoi(s) : value; }
+static inline uint32_t wc_knob(const char *name, uint32_t value) {
+    const char *s = getenv(name);
+    return s ? (uint32_t)atoi(s) : value;
+}
 /* What is the same for every call. */
 typedef struct wc_gpu_constants {
     wc_stencil stencil[WC_ALL_AXES + 1][WC_MAX_BANDS];
@@ -61,6 +64,7 @@ typedef struct wc_gpu_chunk {
     const wc_level_weights *weights;
 
     const wc_scales *scales;
+    const wc_basis *basis;
     const wc_gpu_tables *tables;
     int sharp;
     uint32_t streams, stream_groups, segments, segment_words;
@@ -68,7 +72,9 @@ typedef struct wc_gpu_chunk {
 
     /* Encoding. */
     wc_measures *measures; /* `exact` counts the points */
-    uint64_t *sizes;       /* of the parts */
+    double error_scale;
+    uint64_t wide_levels; /* a bit for each level that may have wide residuals */
+    uint64_t *sizes;      /* of the parts */
 
     /* Decoding. */
     int coarsen, finest;
@@ -125,8 +131,20 @@ WC_INLINE bool wc_has_pass(const wc_gpu_chunk *chunk, int level) {
 /* Whether the fast kernels serve a level: they give a thread 16 bytes of cells, and a block whole rows. */
 WC_INLINE bool wc_takes_rows(const wc_gpu_chunk *chunk, const wc_level *level) {
     uint32_t cells = wc_is_double(chunk->type) ? 2 : 4;
- return chunk->plain && (level->axes | WC_AXIS_Z) == WC_ALL_AXES && level->pitch % cells == 0 && level->cells[2] <= cells * WC_ROW_THREADS && chunk->view.row_stride << level->shift[1] < 1 << 28;
+    return chunk->plain && (level->axes | WC_AXIS_Z) == WC_ALL_AXES && level->pitch % cells == 0 &&
+           level->cells[2] <= cells * WC_ROW_THREADS && chunk->view.row_stride << level->shift[1] < 1 << 28;
 }
+
+/* Steps of one kind, from different scripts. */
+typedef struct wc_gpu_ops {
+    cudaStream_t stream;
+    const wc_op *ops, *on_host;
+    unsigned count;
+    bool doubles;
+} wc_gpu_ops;
+
+void wc_launch_ops(const wc_gpu_ops *group, wc_spectrum *spectrum);
+void wc_launch_lifting(const wc_gpu_ops *group);
 
 void wc_launch_measure(const wc_gpu_batch *batch);
 void wc_launch_tally(const wc_gpu_batch *batch, wc_histogram *histogram);

@@ -3,7 +3,8 @@
 
 enum {
     PASS_THREADS = 256,
-    PASS_ROUNDS = 4, TOP_THREADS = 768
+    PASS_ROUNDS = 4,
+    TOP_THREADS = 768
 };
 
 /* Gives a finished point to the next finer level, or to the decoder's view. */
@@ -36,10 +37,12 @@ struct alignas(16) placed_tap {
 
 typedef placed_tap placed_stencil[2 * WC_PAIRS];
 
-WC_DEVICE placed_tap place_tap(const wc_gpu_chunk &chunk, const wc_gpu_constants *constants, int index, int band, int number) {
+WC_DEVICE placed_tap place_tap(const wc_gpu_chunk &chunk, const wc_gpu_constants *constants, int index,
+                               int band, int number) {
     const wc_level *level = chunk.level + index;
     wc_tap tap = constants->stencil[level->axes][band].tap[number];
-    placed_tap placed = {{}, tap.coset * (uint32_t)level->coset_stride, {}, chunk.weights[index][band][number / 2]};
+    placed_tap placed = {
+        {}, tap.coset * (uint32_t)level->coset_stride, {}, chunk.weights[index][band][number / 2]};
     for (int axis = 0; axis < 3; axis++) {
         placed.step[axis] = tap.step[axis];
         placed.last[axis] = (int)wc_coset_size(level, tap.parity, axis) - 1;
@@ -48,8 +51,8 @@ WC_DEVICE placed_tap place_tap(const wc_gpu_chunk &chunk, const wc_gpu_constants
 }
 
 template <class T>
-WC_DEVICE typename T::real predict(const wc_gpu_chunk &chunk, const wc_level *level, const placed_stencil &stencil,
-                                   const uint32_t cell[3]) {
+WC_DEVICE typename T::real predict(const wc_gpu_chunk &chunk, const wc_level *level,
+                                   const placed_stencil &stencil, const uint32_t cell[3]) {
     typename T::real sums[WC_PAIRS], weights[WC_PAIRS];
     const typename T::real *grid = global((const typename T::real *)chunk.work.grids) + level->first_value;
     uint32_t strides[3] = {(uint32_t)level->plane_stride, level->pitch, 1};
@@ -62,12 +65,14 @@ WC_DEVICE typename T::real predict(const wc_gpu_chunk &chunk, const wc_level *le
         sums[number / 2] = number % 2 ? sums[number / 2] + grid[offset] : grid[offset];
         weights[number / 2] = tap.weight;
     }
-    return chunk.quantizer.kind == WC_BITS ? T::wc_blend(sums, weights, true) : T::wc_blend(sums, weights, false);
+    return chunk.quantizer.kind == WC_BITS ? T::wc_blend(sums, weights, true)
+                                           : T::wc_blend(sums, weights, false);
 }
 
 template <class T, bool FORWARD>
-WC_DEVICE void code_cell(const wc_gpu_chunk &chunk, const placed_stencil &stencil, const typename T::wc_rule &rule,
-                         int index, int band, uint32_t number, findings<T> &found) {
+WC_DEVICE void code_cell(const wc_gpu_chunk &chunk, const placed_stencil &stencil,
+                         const typename T::wc_rule &rule, int index, int band, uint32_t number,
+                         findings<T> &found) {
     const wc_level *level = chunk.level + index;
     typename T::real *grids = (typename T::real *)chunk.work.grids, decoded;
     int parity = wc_band_parity(level->axes, band);
@@ -88,15 +93,17 @@ WC_DEVICE void code_cell(const wc_gpu_chunk &chunk, const placed_stencil &stenci
     }
 
     int narrow = FORWARD ? 0 : chunk.work.residuals[slot];
-    typename T::real value = FORWARD ? T::wc_load(chunk.view.data, view_index(chunk.view, place), chunk.type) : 0;
+    typename T::real value =
+        FORWARD ? T::wc_load(chunk.view.data, view_index(chunk.view, place), chunk.type) : 0;
     typename T::real prediction = level->axes ? predict<T>(chunk, level, stencil, cell) : rule.low;
     if (FORWARD) {
         coded_point<T> point = quantize_point<T>(chunk, rule, place, slot, prediction, value);
         chunk.work.residuals[slot] = (int16_t)point.narrow;
-        found.note(point);
+        found.note(point, (typename T::real)chunk.error_scale);
         decoded = point.decoded;
     } else {
-        typename T::whole residual = narrow == WC_WIDE ? ((typename T::whole *)chunk.work.wide)[slot] : narrow;
+        typename T::whole residual =
+            narrow == WC_WIDE ? ((typename T::whole *)chunk.work.wide)[slot] : narrow;
         decoded = T::wc_restore(&rule, chunk.quantizer.kind, prediction, residual, narrow == WC_ABSENT);
     }
     if (level->axes)
@@ -126,22 +133,24 @@ __global__ void __launch_bounds__(PASS_THREADS)
     __shared__ shared_chunk own;
     __shared__ placed_stencil stencil;
     const wc_gpu_chunk *given = chunks + blockIdx.y;
-    if (!wc_has_pass(given, index) || wc_takes_rows(given, given->level + index) || band >= given->level[index].bands)
+    if (!wc_has_pass(given, index) || wc_takes_rows(given, given->level + index) ||
+        band >= given->level[index].bands)
         return;
     if (threadIdx.x < 2 * WC_PAIRS)
         stencil[threadIdx.x] = place_tap(*given, constants, index, band, threadIdx.x);
     own.load(given);
     typename T::wc_rule rule = T::wc_make_rule(&own.chunk.quantizer, own.chunk.type);
     findings<T> found = {};
-    for (uint32_t number = blockIdx.x * PASS_THREADS + threadIdx.x; number < wc_band_slots(own.levels + index);
-         number += gridDim.x * PASS_THREADS)
+    for (uint32_t number = blockIdx.x * PASS_THREADS + threadIdx.x;
+         number < wc_band_slots(own.levels + index); number += gridDim.x * PASS_THREADS)
         code_cell<T, FORWARD>(own.chunk, stencil, rule, index, band, number, found);
     if (FORWARD)
         found.report(own.chunk.measures);
 }
 
 template <class T, bool FORWARD>
-__global__ void __launch_bounds__(TOP_THREADS) top_passes(const wc_gpu_chunk *chunks, const wc_gpu_constants *constants) {
+__global__ void __launch_bounds__(TOP_THREADS)
+    top_passes(const wc_gpu_chunk *chunks, const wc_gpu_constants *constants) {
     __shared__ shared_chunk own;
     __shared__ placed_stencil stencils[WC_MAX_BANDS];
     if (chunks[blockIdx.x].method != WC_FITTED)
@@ -151,12 +160,14 @@ __global__ void __launch_bounds__(TOP_THREADS) top_passes(const wc_gpu_chunk *ch
     typename T::wc_rule rule = T::wc_make_rule(&chunk.quantizer, chunk.type);
     findings<T> found = {};
     for (int index = chunk.levels - 1; index >= WC_MAX(chunk.top, chunk.finest); index--) {
-        int bands = own.levels[index].bands, tap = threadIdx.x % (2 * WC_PAIRS), band = threadIdx.x / (2 * WC_PAIRS);
+        int bands = own.levels[index].bands, tap = threadIdx.x % (2 * WC_PAIRS),
+            band = threadIdx.x / (2 * WC_PAIRS);
         if (band < bands)
             stencils[band][tap] = place_tap(chunk, constants, index, band, tap);
         __syncthreads();
         for (band = 0; band < bands; band++) {
-            for (uint32_t number = threadIdx.x; number < wc_band_slots(own.levels + index); number += TOP_THREADS)
+            for (uint32_t number = threadIdx.x; number < wc_band_slots(own.levels + index);
+                 number += TOP_THREADS)
                 code_cell<T, FORWARD>(chunk, stencils[band], rule, index, band, number, found);
             __syncthreads();
         }

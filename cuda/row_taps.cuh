@@ -23,10 +23,13 @@ static __host__ __device__ constexpr fixed_tap tap_of(int axes, int parity, int 
 }
 
 /* Where each coset's planes near one plane of cells begin. */
-enum { PLANE_STEPS = 2 * WC_STENCIL_REACH + 1 };
-template <class T> using near_planes = typename T::real *[WC_MAX_BANDS + 1][PLANE_STEPS];
+enum {
+    PLANE_STEPS = 2 * WC_STENCIL_REACH + 1
+};
+template <class T> using near_planes = typename T::real * [WC_MAX_BANDS + 1][PLANE_STEPS];
 
-/* The last cell along an axis of the even coset, of the others that are even along it, and of the odd ones. */
+/* The last cell along an axis of the even coset, of the others that are even along it, and of the odd ones.
+ */
 struct alignas(16) last_cells {
     int coarse, even, odd;
 
@@ -79,7 +82,8 @@ template <class T, int AXES> struct row_taps {
         constexpr bool odd_x = tap.parity & WC_AXIS_X, shorter = odd_x && !(OWN & WC_AXIS_X);
         int at = cell + tap.step[2], end = columns.of(tap.parity, 2);
         if (at < 0 || at >= CELLS)
-            return *place(OWN, tap.parity, tap.step[0], tap.step[1], at < 0 ? max(x + at, 0) : min(x + at, end));
+            return *place(OWN, tap.parity, tap.step[0], tap.step[1],
+                          at < 0 ? max(x + at, 0) : min(x + at, end));
         cell_values<T> cells =
             load_cells(place(OWN, tap.parity, tap.step[0], tap.step[1], odd_x ? min(x, end & -CELLS) : x));
         /* If the cell exists, its tap is past the end by no more than this. */
@@ -96,7 +100,8 @@ template <class T, int AXES> struct row_taps {
         return own > 1 && own % 2 && tap_of(AXES, own, 2 * pair).parity == own - 1;
     }
 
-    template <int OWN, int PAIR = 0> __device__ __forceinline__ void sum_pairs(real sums[CELLS][WC_PAIRS]) const {
+    template <int OWN, int PAIR = 0>
+    __device__ __forceinline__ void sum_pairs(real sums[CELLS][WC_PAIRS]) const {
         if constexpr (PAIR + 1 < WC_PAIRS)
             sum_pairs<OWN, PAIR + 1>(sums);
         if constexpr (!is_fresh(OWN, PAIR)) {
@@ -108,10 +113,12 @@ template <class T, int AXES> struct row_taps {
 
     /* `fresh` has the band before, from one cell before the thread's to two after. */
     template <int OWN, int PAIR = 0>
-    __device__ __forceinline__ void sum_fresh_pairs(const real fresh[CELLS + 3], real sums[CELLS][WC_PAIRS]) const {
+    __device__ __forceinline__ void sum_fresh_pairs(const real fresh[CELLS + 3],
+                                                    real sums[CELLS][WC_PAIRS]) const {
         if constexpr (is_fresh(OWN, PAIR)) {
             constexpr fixed_tap ahead = tap_of(AXES, OWN, 2 * PAIR), behind = tap_of(AXES, OWN, 2 * PAIR + 1);
-            static_assert(!ahead.step[0] && !ahead.step[1] && ahead.step[2] <= 2, "must be near, in the same row");
+            static_assert(!ahead.step[0] && !ahead.step[1] && ahead.step[2] <= 2,
+                          "must be near, in the same row");
             static_assert(PAIR < NEAR_PAIRS, "must not have been blended yet");
             for (int cell = 0; cell < CELLS; cell++)
                 sums[cell][PAIR] = fresh[1 + cell + ahead.step[2]] + fresh[1 + cell + behind.step[2]];

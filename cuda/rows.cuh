@@ -1,18 +1,20 @@
 /* The fitted wavelet's fast path. A thread takes a run of a row of the level's grid: its points of a band
- * that is even in x, then those of the next. So input, output and the finer level move in their natural order.
- * Even rows come before odd rows, and even planes before odd planes. */
+ * that is even in x, then those of the next. So input, output and the finer level move in their natural
+ * order. Even rows come before odd rows, and even planes before odd planes. */
 #pragma once
 
 #include "findings.cuh"
 #include "row_taps.cuh"
 
-enum { MOST_DEPTH = 4 };
+enum {
+    MOST_DEPTH = 4
+};
 
 /* A block takes so many planes and rows of cells. `kinds` has a bit for even and one for odd rows. */
 struct row_tiles {
     int index;
     uint32_t depth, rows, per_plane;
- uint32_t width, together; /* the threads of a row, and the rows of a plane that go at once */
+    uint32_t width, together; /* the threads of a row, and the rows of a plane that go at once */
     int kinds;
 };
 
@@ -28,7 +30,8 @@ template <class T> struct row_plane {
 
 /* What a block shares. Rows and columns are those of the level's grid. */
 template <class T> struct row_block {
-    alignas(16) typename T::real weights[WC_MAX_BANDS][WC_PAIRS], fresh[2][cell_values<T>::COUNT * WC_ROW_THREADS];
+    alignas(16) typename T::real weights[WC_MAX_BANDS][WC_PAIRS],
+        fresh[2][cell_values<T>::COUNT * WC_ROW_THREADS];
     last_cells rows, columns;
     typename T::wc_rule rule;
     uint32_t band_bytes, input_row_bytes, target_row_bytes;
@@ -41,13 +44,14 @@ template <class T> struct row_block {
 
 /* Points that are exact or wide, or far out in the halo. These are kept apart to keep the loop small. */
 template <class T>
-static __device__ __noinline__ coded_point<T> quantize_unusual(const row_block<T> &block, int parity, uint32_t z, uint32_t y,
-                                                               uint32_t x, typename T::real prediction,
-                                                               typename T::real value) {
+static __device__ __noinline__ coded_point<T>
+quantize_unusual(const row_block<T> &block, int parity, uint32_t z, uint32_t y, uint32_t x,
+                 typename T::real prediction, typename T::real value) {
     const wc_level *level = &block.level;
     uint32_t place[3] = {wc_coordinate(level, parity, 0, z), wc_coordinate(level, parity, 1, y),
                          wc_coordinate(level, parity, 2, x)};
-    return quantize_point<T>(block.chunk, block.rule, place, wc_slot_row(level, parity - 1, z, y) + x, prediction, value);
+    return quantize_point<T>(block.chunk, block.rule, place, wc_slot_row(level, parity - 1, z, y) + x,
+                             prediction, value);
 }
 
 template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps<T, AXES> {
@@ -87,11 +91,13 @@ template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps
             return;
         }
         for (int k = !EVEN; k < 2 * CELLS; k += 1 + !EVEN)
-            (k % 2 ? odd : even).at[k / 2] = from[min(2 * x + k, columns.even + columns.odd + 1) << block.level.shift[2]];
+            (k % 2 ? odd : even).at[k / 2] =
+                from[min(2 * x + k, columns.even + columns.odd + 1) << block.level.shift[2]];
     }
 
     __device__ __forceinline__ int16_t *residuals(int parity) const {
-        return step_on(plane.residuals + (uint32_t)(y * (columns.even + 1) + x), parity - 1, block.band_bytes);
+        return step_on(plane.residuals + (uint32_t)(y * (columns.even + 1) + x), parity - 1,
+                       block.band_bytes);
     }
 
     /* Slots without a point may be read and written freely, but not those of the next row. */
@@ -124,7 +130,8 @@ template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps
         return rule;
     }
 
-    /* A halo point that could be coded like any other comes out the same, except that its error does not count. */
+    /* A halo point that could be coded like any other comes out the same, except that its error does not
+     * count. */
     template <int OWN> __device__ __forceinline__ void quantize(const real predictions[CELLS], band &cells) {
         typename T::wc_rule rule = plain_rule();
         int owned = plane.own && row() < block.own_rows ? block.own_columns - 2 * x - OWN % 2 : 0;
@@ -133,7 +140,8 @@ template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps
             real value = cells.points.at[k];
             typename T::wc_outcome outcome = T::wc_quantize(&rule, WC_UNIFORM, predictions[k], value, false);
             bool exists = x + k <= columns.of(OWN, 2);
-            coded_point<T> point = {outcome.proposed, outcome.proposed - value, exists ? (int)outcome.residual : WC_ABSENT};
+            coded_point<T> point = {outcome.proposed, outcome.proposed - value,
+                                    exists ? (int)outcome.residual : WC_ABSENT};
             if (__builtin_expect(exists && (outcome.exact || !is_narrow<T>(outcome.residual)), 0)) {
                 point = quantize_unusual(block, OWN, plane.z, y, x + k, predictions[k], value);
                 found.exact += point.narrow == WC_ABSENT;
@@ -146,7 +154,8 @@ template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps
         store_residuals(OWN, cells.residuals);
     }
 
-    template <int OWN> __device__ __forceinline__ void restore(const real predictions[CELLS], band &cells) const {
+    template <int OWN>
+    __device__ __forceinline__ void restore(const real predictions[CELLS], band &cells) const {
         typename T::wc_rule rule = plain_rule();
         int least = 0, narrow[CELLS];
         for (int k = 0; k < CELLS; k++) {
@@ -157,23 +166,27 @@ template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps
         if (__builtin_expect(least > WC_WIDE, 1))
             return;
         const wc_work &work = block.chunk.work;
-        const typename T::whole *wide = (const typename T::whole *)work.wide + (residuals(OWN) - work.residuals);
+        const typename T::whole *wide =
+            (const typename T::whole *)work.wide + (residuals(OWN) - work.residuals);
         for (int k = 0; k < CELLS; k++)
             if (narrow[k] <= WC_WIDE)
-                cells.points.at[k] = T::wc_restore(&rule, WC_UNIFORM, predictions[k], narrow[k] == WC_WIDE ? wide[k] : 0,
-                                                   narrow[k] == WC_ABSENT);
+                cells.points.at[k] =
+                    T::wc_restore(&rule, WC_UNIFORM, predictions[k], narrow[k] == WC_WIDE ? wide[k] : 0,
+                                  narrow[k] == WC_ABSENT);
     }
 
     template <int OWN> __device__ __forceinline__ void start_band(band &cells) const {
         taps::template sum_pairs<OWN>(cells.sums);
         for (int k = 0; k < CELLS; k++)
-            cells.far[k] = T::wc_blend_pairs(cells.sums[k], block.weights[OWN - 1], false, taps::NEAR_PAIRS, WC_PAIRS, 0);
+            cells.far[k] = T::wc_blend_pairs(cells.sums[k], block.weights[OWN - 1], false, taps::NEAR_PAIRS,
+                                             WC_PAIRS, 0);
     }
 
     template <int OWN> __device__ __forceinline__ void finish_band(band &cells) {
         real predictions[CELLS];
         for (int k = 0; k < CELLS; k++)
-            predictions[k] = T::wc_blend_pairs(cells.sums[k], block.weights[OWN - 1], false, 0, taps::NEAR_PAIRS, cells.far[k]);
+            predictions[k] = T::wc_blend_pairs(cells.sums[k], block.weights[OWN - 1], false, 0,
+                                               taps::NEAR_PAIRS, cells.far[k]);
         if (FORWARD)
             quantize<OWN>(predictions, cells);
         else
@@ -235,7 +248,9 @@ template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps
             return;
         real near[CELLS + 3];
         for (int k = -1; EVEN && k < CELLS + 2; k++)
-            near[k + 1] = k < 0 ? fresh[max(x + k, 0)] : k < CELLS ? even.points.at[k] : fresh[min(x + k, columns.even)];
+            near[k + 1] = k < 0       ? fresh[max(x + k, 0)]
+                          : k < CELLS ? even.points.at[k]
+                                      : fresh[min(x + k, columns.even)];
         taps::template sum_fresh_pairs<EVEN + 1>(near, odd.sums);
         finish_band<EVEN + 1>(odd);
         hand_on(even.points, odd.points);
@@ -247,15 +262,18 @@ template <class T, int AXES, bool FORWARD, int EVEN>
 WC_DEVICE void code_rows(row_block<T> &block, const row_tiles &tiles, findings<T> &found) {
     constexpr int CELLS = cell_values<T>::COUNT;
     uint32_t line = threadIdx.x / tiles.width, x = CELLS * (threadIdx.x - line * tiles.width);
-    int first = (int)(blockIdx.x % tiles.per_plane * tiles.rows), end = min(first + (int)tiles.rows, block.rows.even + 1);
+    int first = (int)(blockIdx.x % tiles.per_plane * tiles.rows),
+        end = min(first + (int)tiles.rows, block.rows.even + 1);
     const row_plane<T> &plane = block.plane[line & (tiles.depth - 1)];
     bool used = line < tiles.together * tiles.depth && (int)x <= block.columns.even && plane.residuals;
-    row_coder<T, AXES, FORWARD, EVEN> coder = {
-        {plane.near, block.rows, block.columns, block.level.pitch, first + (int)(line >> (__ffs(tiles.depth) - 1)), (int)x},
-        block, plane, found};
+    row_coder<T, AXES, FORWARD, EVEN> coder = {{plane.near, block.rows, block.columns, block.level.pitch,
+                                                first + (int)(line >> (__ffs(tiles.depth) - 1)), (int)x},
+                                               block,
+                                               plane,
+                                               found};
 #pragma unroll 1
     for (int turn = 0; first < end; first += tiles.together, coder.y += tiles.together, turn ^= 1) {
-        
+
         coder.code_row(used && coder.y < end, block.fresh[turn] + CELLS * line * tiles.width);
     }
 }
@@ -263,14 +281,18 @@ WC_DEVICE void code_rows(row_block<T> &block, const row_tiles &tiles, findings<T
 template <class T> WC_DEVICE wc_view target_of(const wc_gpu_chunk &chunk, const wc_level *level, int index) {
     if (index)
         return {(typename T::real *)chunk.work.grids + level[-1].first_value,
-                {level->size[0], level->size[1], level->size[2]}, level[-1].plane_stride, level[-1].pitch};
-    return {chunk.view.data, {chunk.visible[0], chunk.visible[1], chunk.visible[2]}, chunk.view.plane_stride,
+                {level->size[0], level->size[1], level->size[2]},
+                level[-1].plane_stride,
+                level[-1].pitch};
+    return {chunk.view.data,
+            {chunk.visible[0], chunk.visible[1], chunk.visible[2]},
+            chunk.view.plane_stride,
             chunk.view.row_stride};
 }
 
 template <class T>
-WC_DEVICE void describe_plane(row_plane<T> &plane, const wc_gpu_chunk &chunk, const wc_level *level, int index, int parity,
-                              uint32_t z) {
+WC_DEVICE void describe_plane(row_plane<T> &plane, const wc_gpu_chunk &chunk, const wc_level *level,
+                              int index, int parity, uint32_t z) {
     typedef typename T::real real;
     wc_view target = target_of<T>(chunk, level, index);
     uint32_t at = wc_coordinate(level, parity, 0, z), in_grid = at >> level->shift[0];
@@ -282,7 +304,9 @@ WC_DEVICE void describe_plane(row_plane<T> &plane, const wc_gpu_chunk &chunk, co
     plane.own = at < chunk.extent[0];
 }
 
-template <class T> WC_DEVICE void describe_rows(row_block<T> &block, const wc_gpu_chunk &chunk, const wc_level *level, int index) {
+template <class T>
+WC_DEVICE void describe_rows(row_block<T> &block, const wc_gpu_chunk &chunk, const wc_level *level,
+                             int index) {
     constexpr uint32_t SIZE = sizeof(typename T::real);
     wc_view target = target_of<T>(chunk, level, index);
     block.rows = {(int)level->coarse[1] - 1, (int)level->cells[1] - 1, (int)level->size[1] / 2 - 1};
@@ -306,23 +330,28 @@ __global__ void __launch_bounds__(WC_ROW_THREADS, 2)
     const wc_gpu_chunk &chunk = chunks[blockIdx.y];
     const wc_level *level = global(chunk.level) + tiles.index;
     uint32_t z = blockIdx.x / tiles.per_plane * tiles.depth;
-    if (!wc_has_pass(&chunk, tiles.index) || !wc_takes_rows(&chunk, level) || level->axes != AXES || z >= level->cells[0])
+    if (!wc_has_pass(&chunk, tiles.index) || !wc_takes_rows(&chunk, level) || level->axes != AXES ||
+        z >= level->cells[0])
         return;
     if (threadIdx.x == blockDim.x - 1)
         describe_rows(block, chunk, level, tiles.index);
     if (threadIdx.x < tiles.depth)
         describe_plane(block.plane[threadIdx.x], chunk, level, tiles.index, PLANE, z + threadIdx.x);
     for (uint32_t k = threadIdx.x; k < tiles.depth * (AXES + 1) * PLANE_STEPS; k += blockDim.x) {
-        uint32_t step = k % PLANE_STEPS, coset = k / PLANE_STEPS % (AXES + 1), own = k / PLANE_STEPS / (AXES + 1);
-        uint32_t at = wc_clamp_cell(z + own, (int)step - WC_STENCIL_REACH, wc_coset_size(level, (int)coset, 0));
-        block.plane[own].near[coset][step] = (typename T::real *)chunk.work.grids + wc_grid_row(level, (int)coset, at, 0);
+        uint32_t step = k % PLANE_STEPS, coset = k / PLANE_STEPS % (AXES + 1),
+                 own = k / PLANE_STEPS / (AXES + 1);
+        uint32_t at =
+            wc_clamp_cell(z + own, (int)step - WC_STENCIL_REACH, wc_coset_size(level, (int)coset, 0));
+        block.plane[own].near[coset][step] =
+            (typename T::real *)chunk.work.grids + wc_grid_row(level, (int)coset, at, 0);
     }
     for (unsigned k = threadIdx.x; k < AXES * WC_PAIRS; k += blockDim.x)
         block.weights[k / WC_PAIRS][k % WC_PAIRS] = chunk.weights[tiles.index][k / WC_PAIRS][k % WC_PAIRS];
     copy_to_shared(block.chunk, &chunk);
     copy_to_shared(block.level, level);
     if (FORWARD && !PLANE && blockIdx.x == 0)
-        for (size_t slot = wc_points(level->cells) + threadIdx.x; slot < wc_band_slots(level); slot += blockDim.x)
+        for (size_t slot = wc_points(level->cells) + threadIdx.x; slot < wc_band_slots(level);
+             slot += blockDim.x)
             for (int band = 0; band < AXES; band++)
                 chunk.work.residuals[wc_slot_row(level, band, 0, 0) + slot] = WC_ABSENT;
     __syncthreads();
@@ -348,7 +377,8 @@ template <class T, int AXES, bool FORWARD> static void launch_rows(const wc_gpu_
     }
     if (!cells[0])
         return;
-    const uint32_t THREADS = wc_knob("THREADS", 128), ENOUGH_BLOCKS = wc_knob("BLOCKS", 500), MOST_ROUNDS = wc_knob("ROUNDS", 16);
+    const uint32_t THREADS = wc_knob("THREADS", 128), ENOUGH_BLOCKS = wc_knob("BLOCKS", 500),
+                   MOST_ROUNDS = wc_knob("ROUNDS", 16);
     uint32_t width = blocks_for(cells[2], cell_values<T>::COUNT), lines = WC_MAX(THREADS / width, 1);
     uint32_t depth = AXES == WC_ALL_AXES && lines >= 8 && cells[2] > 40 ? wc_knob("DEPTH", 1) : 1;
     uint32_t rounds = blocks_for(cells[1], lines / depth), together = blocks_for(cells[1], rounds);

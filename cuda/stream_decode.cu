@@ -2,7 +2,8 @@
 #include "group.cuh"
 
 /* A bit for each band in which a cell has no point, or one that is stored exactly. */
-static __device__ __noinline__ uint32_t absent_bands(const wc_gpu_chunk &chunk, const wc_level &level, uint32_t number) {
+static __device__ __noinline__ uint32_t absent_bands(const wc_gpu_chunk &chunk, const wc_level &level,
+                                                     uint32_t number) {
     uint32_t cell[3], absent = 0;
     unfold(number * WC_LANES + lane_number(), level.cells[1], level.cells[2], cell);
     if (cell[0] >= level.cells[0])
@@ -15,7 +16,7 @@ static __device__ __noinline__ uint32_t absent_bands(const wc_gpu_chunk &chunk, 
             odd_bands >>= 8;
         }
 #pragma unroll 1
-    for (int band = 0; chunk.segments && band < level.bands; band++) {
+    for (int band = 0; chunk.segments && level.masked && band < level.bands; band++) {
         int parity = wc_band_parity(level.axes, band);
         uint32_t z = wc_coordinate(&level, parity, 0, cell[0]), y = wc_coordinate(&level, parity, 1, cell[1]);
         uint32_t x = wc_coordinate(&level, parity, 2, cell[2]);
@@ -90,7 +91,8 @@ struct warp_reader {
     __device__ __forceinline__ int32_t token(const read_tables &tables, int sharp, int context) {
         int precision = context < sharp ? WC_SHARP_PRECISION : WC_PRECISION;
         uint32_t slot = state & ((1U << precision) - 1);
-        uint2 found = *(const uint2 *)&tables.of_token[context][tables.token[context][min(slot, WC_SLOTS - 1)]];
+        uint2 found =
+            *(const uint2 *)&tables.of_token[context][tables.token[context][min(slot, WC_SLOTS - 1)]];
         state = (found.x & 0xFFFF) * (state >> precision) + slot - (found.x >> 16);
         refill();
         return (int32_t)found.y;
@@ -111,8 +113,9 @@ struct long_reading {
 };
 
 /* Escapes, and raw bits in several rounds. This is rare, and kept apart so that the loops stay small. */
-static __device__ __noinline__ long_reading read_long(warp_reader reader, const wc_gpu_chunk &chunk, int token, int shift,
-                                                      float expectation, const int16_t *place) {
+static __device__ __noinline__ long_reading read_long(warp_reader reader, const wc_gpu_chunk &chunk,
+                                                      int token, int shift, float expectation,
+                                                      const int16_t *place) {
     int given = (int)reader.bits(token == WC_ESCAPE ? WC_LENGTH_BITS : 0);
     int length = token == WC_ESCAPE ? min(given, 64) : wc_raw_count(token, shift);
     uint64_t raw = 0;
@@ -128,8 +131,8 @@ static __device__ __noinline__ long_reading read_long(warp_reader reader, const 
 }
 
 /* For a band in which some lane needs raw bits. Lanes that do not, act as if they had the zero token. */
-WC_DEVICE void read_rest(warp_reader &reader, const wc_gpu_chunk &chunk, float expectation, const int16_t *place,
-                         int32_t &narrow, float &size) {
+WC_DEVICE void read_rest(warp_reader &reader, const wc_gpu_chunk &chunk, float expectation,
+                         const int16_t *place, int32_t &narrow, float &size) {
     bool more = narrow < 0;
     int token = more ? narrow & 0xFF : WC_ZERO_TOKEN, shift = more ? wc_shift_of(wc_grade(expectation)) : 0;
     int count = wc_token_bits(token) + shift;
@@ -147,23 +150,24 @@ WC_DEVICE void read_rest(warp_reader &reader, const wc_gpu_chunk &chunk, float e
 }
 
 template <bool MARKED, int BANDS>
-WC_DEVICE void read_level(warp_reader &reader, const read_tables &tables, const wc_gpu_chunk &chunk, int index,
-                          const level_walk<BANDS> &walk) {
+WC_DEVICE void read_level(warp_reader &reader, const read_tables &tables, const wc_gpu_chunk &chunk,
+                          int index, const level_walk<BANDS> &walk) {
     int sharp = chunk.sharp;
-    
+
     for (uint32_t number = walk.span.first; number < walk.span.end; number++) {
         uint32_t absences = MARKED ? absent_bands(chunk, chunk.level[index], number) : 0;
         float surroundings = walk.surroundings(number), so_far = 0;
- int16_t *place = walk.residual(number, 0);
- WC_UNROLL
- for (int band = 0; band < BANDS; band++, place = walk.next_band(place)) {
- bool absent = absences >> band & 1;
+        int16_t *place = walk.residual(number, 0);
+        WC_UNROLL
+        for (int band = 0; band < BANDS; band++, place = walk.next_band(place)) {
+            bool absent = absences >> band & 1;
             float expectation = wc_expectation(surroundings, so_far, walk.scale[band]);
-            int32_t narrow = reader.token(tables, sharp, absent ? WC_IDLE : wc_context_of(wc_grade(expectation)));
+            int32_t narrow =
+                reader.token(tables, sharp, absent ? WC_IDLE : wc_context_of(wc_grade(expectation)));
             float size = wc_bits_float(narrow & 0xFFFF0000);
             if (__builtin_expect(__any_sync(ALL_LANES, narrow < 0), 0))
                 read_rest(reader, chunk, expectation, place, narrow, size);
- *place = (int16_t)narrow;
+            *place = (int16_t)narrow;
             so_far += absent ? wc_absent_size(expectation, walk.carry) : size;
         }
         walk.activity[number * WC_LANES] = so_far;
@@ -194,11 +198,11 @@ WC_DEVICE bool read_stream(const wc_gpu_chunk &chunk, const read_tables &tables,
         walk_level(chunk, index, stream, [&](const auto &walk) {
             enough = uniform(index < chunk.finest);
             if (enough)
- return;
- if (uniform(walk.lags.ragged || chunk.segments))
- read_level<true>(reader, tables, chunk, index, walk);
- else
- read_level<false>(reader, tables, chunk, index, walk);
+                return;
+            if (uniform(walk.lags.ragged || walk.carry > 0))
+                read_level<true>(reader, tables, chunk, index, walk);
+            else
+                read_level<false>(reader, tables, chunk, index, walk);
         });
         sound = uniform(reader.position() <= reader.words);
     }
@@ -214,7 +218,8 @@ __global__ void __launch_bounds__(STREAM_THREADS, 4) decode_streams(const wc_gpu
         ((uint4 *)tables.token)[at] = __ldg((const uint4 *)chunk.tables->token + at);
     for (int context = threadIdx.x / WC_TOKENS, token = threadIdx.x % WC_TOKENS; context <= WC_CONTEXTS;
          context += STREAM_THREADS / WC_TOKENS)
-        tables.of_token[context][token] = make_reading(context, token, __ldg(&chunk.tables->entry[context][token]));
+        tables.of_token[context][token] =
+            make_reading(context, token, __ldg(&chunk.tables->entry[context][token]));
     __syncthreads();
     uint32_t stream = blockIdx.x * STREAM_WARPS + warp_number();
     if (uniform(stream >= chunk.streams))

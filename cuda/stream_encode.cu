@@ -15,8 +15,8 @@ WC_DEVICE recipe make_recipe(uint32_t entry, int precision) {
     uint32_t frequency = wc_entry_frequency(entry);
     if (!frequency)
         return {};
-    return {(frequency << (32 - precision)) - 1, UINT32_MAX / frequency, frequency, (uint16_t)wc_entry_start(entry),
-            (uint16_t)((1U << precision) - frequency)};
+    return {(frequency << (32 - precision)) - 1, UINT32_MAX / frequency, frequency,
+            (uint16_t)wc_entry_start(entry), (uint16_t)((1U << precision) - frequency)};
 }
 
 struct warp_writer {
@@ -52,8 +52,9 @@ WC_DEVICE recipe load_recipe(const recipe *from) {
 }
 
 /* Escapes, and raw bits in several rounds. This is rare, and kept apart so that the loops stay small. */
-static __device__ __noinline__ warp_writer write_long(warp_writer writer, const wc_gpu_chunk &chunk, const recipe *recipes,
-                                                      int shift, int narrow, const int16_t *place) {
+static __device__ __noinline__ warp_writer write_long(warp_writer writer, const wc_gpu_chunk &chunk,
+                                                      const recipe *recipes, int shift, int narrow,
+                                                      const int16_t *place) {
     uint64_t code = code_at(chunk, place, narrow);
     wc_symbol symbol = wc_symbol_of(code, shift);
     if (!recipes[symbol.token].most)
@@ -69,8 +70,8 @@ static __device__ __noinline__ warp_writer write_long(warp_writer writer, const 
 }
 
 /* For a band in which some lane needs raw bits. */
-WC_DEVICE void write_more(warp_writer &writer, const wc_gpu_chunk &chunk, const write_tables &tables, int grade,
-                          int narrow, const int16_t *place) {
+WC_DEVICE void write_more(warp_writer &writer, const wc_gpu_chunk &chunk, const write_tables &tables,
+                          int grade, int narrow, const int16_t *place) {
     bool absent = narrow == WC_ABSENT;
     const recipe *recipes = tables.of_token[absent ? WC_IDLE : wc_context_of(grade)];
     int shift = absent ? 0 : wc_shift_of(grade), code = absent ? 0 : (int)wc_zigzag32(narrow);
@@ -88,12 +89,12 @@ WC_DEVICE void write_more(warp_writer &writer, const wc_gpu_chunk &chunk, const 
 template <int BANDS>
 WC_DEVICE void write_level(warp_writer &writer, const wc_gpu_chunk &chunk, const write_tables &tables,
                            const level_walk<BANDS> &walk) {
-    bool plain = has_plain_sizes(chunk);
+
     group<BANDS> next(walk, walk.span.end - 1);
     for (uint32_t number = walk.span.end; number-- > walk.span.first;) {
         int grades[BANDS];
         group<BANDS> cells = next;
-        if (plain)
+        if (walk.plain_sizes)
             cells.grade(chunk, walk, number, true, grades);
         else
             cells.grade(chunk, walk, number, false, grades);
@@ -121,8 +122,9 @@ __global__ void __launch_bounds__(STREAM_THREADS, 4) encode_streams(const wc_gpu
         return;
     for (int context = threadIdx.x / WC_TOKENS, token = threadIdx.x % WC_TOKENS; context <= WC_CONTEXTS;
          context += STREAM_THREADS / WC_TOKENS)
-        tables.of_token[context][token] = make_recipe(__ldg(&chunk.tables->entry[context][token]),
-                                                      context < chunk.sharp ? WC_SHARP_PRECISION : WC_PRECISION);
+        tables.of_token[context][token] =
+            make_recipe(__ldg(&chunk.tables->entry[context][token]),
+                        context < chunk.sharp ? WC_SHARP_PRECISION : WC_PRECISION);
     __syncthreads();
     uint32_t stream = blockIdx.x * STREAM_WARPS + warp_number();
     if (uniform(stream >= chunk.streams))
@@ -134,7 +136,8 @@ __global__ void __launch_bounds__(STREAM_THREADS, 4) encode_streams(const wc_gpu
     warp_writer writer = {(uint16_t *)(part.bytes + part.size) - room, room, WC_STATE_FLOOR};
     if (find_activity(chunk, stream, 0, 1)) {
         for (int index = 0, levels = uniform(chunk.levels); index < levels; index++)
-            walk_level(chunk, index, stream, [&](const auto &walk) { write_level(writer, chunk, tables, walk); });
+            walk_level(chunk, index, stream,
+                       [&](const auto &walk) { write_level(writer, chunk, tables, walk); });
         writer.front -= WC_STATE_BYTES / 2;
         writer.words[writer.front + 2 * lane_number()] = (uint16_t)writer.state;
         writer.words[writer.front + 2 * lane_number() + 1] = (uint16_t)(writer.state >> WC_WORD_BITS);

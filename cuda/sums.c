@@ -65,6 +65,7 @@ static wc_status start_survey(wc_context *context, wc_lane *lane, void *argument
     for (size_t number = 0; number < lane->count; number++) {
         const wc_chunk_job *job = &call->jobs[lane->first + number];
         wc_plan *plan = &lane->plans[number];
+        memset(plan, 0, offsetof(wc_plan, layout));
         plan->type = call->type;
         plan->quantizer = job->quantizer;
         wc_layout_init(&plan->layout, job->view.extent, NULL, call->survey->schedule, WC_GPU_ROWS);

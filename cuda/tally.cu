@@ -1,7 +1,10 @@
 /* Counts over a sample of the residuals: each band's sizes, and each context's tokens. */
 #include "grades.cuh"
 
-enum { MEASURE_BLOCKS = 8, MEASURE_LAYERS = 4 };
+enum {
+    MEASURE_BLOCKS = 8,
+    MEASURE_LAYERS = 4
+};
 
 template <int BANDS> WC_DEVICE void measure_level(const wc_gpu_chunk &chunk, int index, uint32_t warp) {
     const wc_level &level = chunk.level[index];
@@ -10,7 +13,7 @@ template <int BANDS> WC_DEVICE void measure_level(const wc_gpu_chunk &chunk, int
     total present_and_size[BANDS] = {}, wide_and_bits[BANDS] = {};
     if (warp * stride >= groups)
         return;
-    bool wide = chunk.quantizer.wide;
+    bool wide = chunk.method == WC_CLASSIC ? chunk.measures->wide_levels >> index & 1 : chunk.quantizer.wide;
 #pragma unroll 4
     for (uint32_t number = warp * stride; number < groups; number += MEASURE_BLOCKS * STREAM_WARPS * stride)
         for (int band = 0; band < BANDS; band++) {
@@ -18,7 +21,8 @@ template <int BANDS> WC_DEVICE void measure_level(const wc_gpu_chunk &chunk, int
             present_and_size[band] += (total)(abs(narrow) & 0x7FFF) << 24 | (narrow != WC_ABSENT);
         }
 #pragma unroll 1
-    for (uint32_t number = warp * stride; wide && number < groups; number += MEASURE_BLOCKS * STREAM_WARPS * stride)
+    for (uint32_t number = warp * stride; wide && number < groups;
+         number += MEASURE_BLOCKS * STREAM_WARPS * stride)
         for (int band = 0; band < BANDS; band++) {
             const int16_t *place = residuals + (band * groups + number) * WC_LANES;
             if (*place == WC_WIDE)
@@ -27,7 +31,8 @@ template <int BANDS> WC_DEVICE void measure_level(const wc_gpu_chunk &chunk, int
     WC_UNROLL
     for (int band = 0; band < BANDS; band++) {
         wc_band_sums &sums = chunk.measures->band[index][band];
-        total narrow_sums = warp_sum(present_and_size[band]), wide_sums = wide ? warp_sum(wide_and_bits[band]) : 0;
+        total narrow_sums = warp_sum(present_and_size[band]),
+              wide_sums = wide ? warp_sum(wide_and_bits[band]) : 0;
         total own = lane_number() < 2 ? narrow_sums : wide_sums;
         static_assert(sizeof sums == 4 * sizeof(total), "a lane adds to each of the sums");
         if (lane_number() < 4 && own)
@@ -44,9 +49,10 @@ __global__ void __launch_bounds__(STREAM_THREADS) measure_bands(const wc_gpu_chu
 }
 
 template <int BANDS>
-WC_DEVICE void tally_level(const wc_gpu_chunk &chunk, const level_walk<BANDS> &walk, uint32_t (*counts)[WC_TOKENS],
-                           total &raw_bits) {
-    uint32_t stride = wc_group_stride(&walk.lags), first = (walk.span.first + stride - 1) / stride + warp_number();
+WC_DEVICE void tally_level(const wc_gpu_chunk &chunk, const level_walk<BANDS> &walk,
+                           uint32_t (*counts)[WC_TOKENS], total &raw_bits) {
+    uint32_t stride = wc_group_stride(&walk.lags),
+             first = (walk.span.first + stride - 1) / stride + warp_number();
     for (uint32_t number = first * stride; number < walk.span.end; number += STREAM_WARPS * stride) {
         int grades[BANDS];
         group<BANDS> cells(walk, number);
@@ -64,7 +70,8 @@ WC_DEVICE void tally_level(const wc_gpu_chunk &chunk, const level_walk<BANDS> &w
 }
 
 /* A block takes a stream. Each warp counts into a histogram of its own, and the block merges them. */
-__global__ void __launch_bounds__(STREAM_THREADS) tally_streams(const wc_gpu_chunk *chunks, wc_histogram *histogram) {
+__global__ void __launch_bounds__(STREAM_THREADS)
+    tally_streams(const wc_gpu_chunk *chunks, wc_histogram *histogram) {
     __shared__ uint32_t counts[STREAM_WARPS][WC_CONTEXTS][WC_TOKENS];
     const wc_gpu_chunk &chunk = chunks[blockIdx.y];
     if (blockIdx.x >= chunk.streams)
@@ -76,7 +83,8 @@ __global__ void __launch_bounds__(STREAM_THREADS) tally_streams(const wc_gpu_chu
     __syncthreads();
     total raw_bits = 0;
     for (int index = 0; index < chunk.levels; index++)
-        walk_level(chunk, index, blockIdx.x, [&](const auto &walk) { tally_level(chunk, walk, own, raw_bits); });
+        walk_level(chunk, index, blockIdx.x,
+                   [&](const auto &walk) { tally_level(chunk, walk, own, raw_bits); });
     raw_bits = warp_sum(raw_bits);
     if (lane_number() == 0 && raw_bits)
         atomicAdd((total *)&histogram->raw_bits, raw_bits);
@@ -91,7 +99,8 @@ __global__ void __launch_bounds__(STREAM_THREADS) tally_streams(const wc_gpu_chu
 }
 
 void wc_launch_measure(const wc_gpu_batch *batch) {
-    measure_bands<<<dim3(MEASURE_BLOCKS, batch->count, MEASURE_LAYERS), STREAM_THREADS, 0, batch->stream>>>(batch->chunks);
+    measure_bands<<<dim3(MEASURE_BLOCKS, batch->count, MEASURE_LAYERS), STREAM_THREADS, 0, batch->stream>>>(
+        batch->chunks);
 }
 
 void wc_launch_tally(const wc_gpu_batch *batch, wc_histogram *histogram) {

@@ -28,8 +28,8 @@ endif()
 
 if(WC_PROGRAM)
   # wc_core adds OpenMP, CUDA and the buffer calls; wavecompress_library is the same for outside programs.
-  add_library(wc_core STATIC buffer.c open.c classic/step_table.c)
-  add_library(wavecompress_library SHARED buffer.c open.c classic/step_table.c)
+  add_library(wc_core STATIC buffer.c open.c classic/bare.c classic/step_table.c)
+  add_library(wavecompress_library SHARED buffer.c open.c classic/bare.c classic/step_table.c)
   set_target_properties(wavecompress_library PROPERTIES OUTPUT_NAME wavecompress)
   target_link_libraries(wc_core PUBLIC wc_codec OpenMP::OpenMP_C)
   target_link_libraries(wavecompress_library PRIVATE wc_codec OpenMP::OpenMP_C)

@@ -52,7 +52,7 @@ typedef struct wc_backend {
     wc_status (*decode)(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                         const wc_stored *chunks, size_t count, wc_failure *failures);
     wc_status (*compare)(wc_context *context, const wc_pairs *pairs, size_t count);
-wc_status (*perform)(wc_context *context, const wc_errands *errands, size_t count);
+    wc_status (*perform)(wc_context *context, const wc_errands *errands, size_t count);
 } wc_backend;
 
 typedef void wc_thread_task(void *argument, size_t index, int thread);

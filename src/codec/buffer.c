@@ -85,9 +85,7 @@ static wc_status fail_table(const field *self) {
 size_t wc_compress_bound(const wc_settings *settings, const wc_shape *shape) {
     field self;
     wc_settings accepted;
-    return wc_settings_fault(settings, &accepted) || lay_out(&self, shape, &accepted)
-               ? 0
-               : worst_size(&self);
+    return wc_settings_fault(settings, &accepted) || lay_out(&self, shape, &accepted) ? 0 : worst_size(&self);
 }
 
 static void write_index(const field *self, const wc_encoded *results, uint8_t *index) {
@@ -118,7 +116,7 @@ static wc_status encode_field(field *self, wc_settings *settings, const void *va
         chunks[index].view = chunk_view(self, values, &chunks[index].place);
     }
     wc_destination destination = {out + head, capacity - head, head, results};
- wc_status status = wc_encode_field(self->context, &self->grid, settings, false, chunks, &destination);
+    wc_status status = wc_encode_field(self->context, &self->grid, settings, false, chunks, &destination);
     if (status)
         return status;
     *size = head;
@@ -202,8 +200,8 @@ static wc_status read_preamble(field *self, const void *compressed, size_t size)
     wc_shape shape = {.type = (wc_type)head.type, .rank = head.rank};
     memcpy(shape.size, head.size, head.rank * sizeof *head.size);
     wc_settings chunked = wc_default_settings();
- memcpy(chunked.chunk, head.chunk, sizeof head.chunk);
- if (lay_out(self, &shape, &chunked) || self->count > size / sizeof(uint64_t) || size < index_size(self))
+    memcpy(chunked.chunk, head.chunk, sizeof head.chunk);
+    if (lay_out(self, &shape, &chunked) || self->count > size / sizeof(uint64_t) || size < index_size(self))
         return fail_damaged(self, "its shape does not fit its size");
     return WC_OK;
 }

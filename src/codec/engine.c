@@ -11,7 +11,7 @@ size_t wc_chunk_bound(wc_type type, uint64_t points) {
 
 size_t wc_scratch_size(const wc_context *context, const wc_grid *grid, size_t count) {
     /* A classic transform keeps its coefficients and a second copy of the chunk besides. */
- return context->backend->scratch_size(context, grid, count) * (grid->lean ? 1 : 2);
+    return context->backend->scratch_size(context, grid, count) * (grid->lean ? 1 : 2);
 }
 
 wc_status wc_encode(wc_context *context, const wc_codebook *codebook, wc_chunk *chunks, size_t count,
@@ -74,7 +74,8 @@ wc_status wc_encode_alone(wc_context *context, const wc_settings *settings, wc_t
 
     wc_chunk chunk = {.place = wc_grid_place(&grid, 0), .view = wc_dense_view((void *)values, shape)};
     wc_encoded result = {0};
-    status = wc_encode_field(context, &grid, &accepted, true, &chunk, &(wc_destination){out, capacity, 0, &result});
+    status = wc_encode_field(context, &grid, &accepted, true, &chunk,
+                             &(wc_destination){out, capacity, 0, &result});
     *size = result.size;
     return status;
 }
@@ -84,6 +85,7 @@ static void describe_basis(wc_chunk_info *info, const wc_plan *plan) {
     info->method = wc_transform_name(basis->transform);
     info->quantizer = wc_spacing_name(basis->spacing);
     info->step = ldexp(basis->step, basis->exponent);
+    info->levels[0] = basis->stack;
     info->seamless = basis->seamless;
     info->corrected = plan->corrected;
     info->bins = basis->bins;
@@ -116,8 +118,8 @@ static void describe(wc_chunk_info *info, const wc_plan *plan, const wc_parts *p
         info->levels[axis] = plan->layout.level[plan->layout.levels - 1].shift[axis];
     if (plan->segments)
         info->exact_bytes = parts->offset[parts->count] - parts->offset[plan->streams];
- if (plan->basis)
- describe_basis(info, plan);
+    if (plan->basis)
+        describe_basis(info, plan);
 }
 
 wc_status wc_inspect(wc_context *context, const void *bytes, size_t size, wc_chunk_info *info) {

@@ -124,6 +124,19 @@ typedef struct wc_stored {
 wc_status wc_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                     wc_stored *chunks, size_t count);
 
+/* A classic transform alone, on chunks of a floating-point type. Coefficients are not
+ * scaled. A wavelet's lie in `coefficients`, one array for each chunk, level after level and band after band,
+ * each band with a slot for every cell and rounded up to 32 slots; the DCT works in place. */
+typedef struct wc_bare_transform {
+    wc_type type;
+    wc_transform transform;
+    int levels[3];
+    const wc_view *values;
+    void *const *coefficients;
+} wc_bare_transform;
+
+wc_status wc_transform_bare(wc_context *context, const wc_bare_transform *call, size_t count, bool forward);
+
 /* Compares pairs of views of equal extent. With `histograms` NULL, sets one deviation for each pair, whose
  * `worst` counts the view's points in C order. Otherwise adds to `histograms`. */
 wc_status wc_compare(wc_context *context, const wc_yardstick *yardstick, const wc_view *originals,

@@ -149,14 +149,14 @@ WC_INLINE int wc_exact_hint(const wc_exact_coder *coder, const wc_mask *mask, bo
 WC_INLINE void wc_exact_value(wc_exact_coder *coder, int hints, int value_size, uint64_t value) {
     if (wc_exact_bit(coder, WC_MODEL_SAME + hints, value == coder->last))
         return;
-    uint64_t coded = coder->older;
+    uint64_t found = coder->older;
     if (!wc_exact_bit(coder, WC_MODEL_OLDER, value == coder->older)) {
-        coded = 0;
+        found = 0;
         for (int bit = 8 * value_size; bit--;)
-            coded = coded << 1 | wc_exact_split(coder, 1 << 23, value >> bit & 1);
+            found = found << 1 | wc_exact_split(coder, 1 << 23, value >> bit & 1);
     }
     coder->older = coder->last;
-    coder->last = coded;
+    coder->last = found;
 }
 
 /* The values under one word of the mask, whose first point is `base` in the view. */

@@ -27,8 +27,8 @@ static wc_status encode_all(const field *self, const wc_pending *tables, uint8_t
     wc_status status = WC_OK;
     for (size_t first = 0, used = 0; !status && first < self->count; first += batch) {
         size_t count = WC_MIN(self->count - first, batch);
-        status = wc_encode_jobs(self->context, self->codebook, first ? NULL : tables, self->chunks + first, count,
-                                out ? out + used : NULL, capacity - used, results + first);
+        status = wc_encode_jobs(self->context, self->codebook, first ? NULL : tables, self->chunks + first,
+                                count, out ? out + used : NULL, capacity - used, results + first);
         for (size_t index = first; !status && index < first + count; used += results[index++].size)
             results[index].offset = used;
     }
@@ -49,11 +49,13 @@ static wc_status try_in_place(void *user, wc_trainer *trainer, wc_outcome_sums *
     return status;
 }
 
-static wc_status train_and_encode(field *self, const wc_grid *grid, const wc_settings *settings, const wc_range *range, bool quick) {
+static wc_status train_and_encode(field *self, const wc_grid *grid, const wc_settings *settings,
+                                  const wc_range *range, bool quick) {
     wc_sampler sampler = {.user = self, .each = visit_all, .every = visit_all, .range = range};
     wc_trainer *trainer;
     wc_codebook *codebook;
-    wc_status status = wc_train_start(self->context, grid, settings, NULL, &sampler, quick, &trainer, &codebook);
+    wc_status status =
+        wc_train_start(self->context, grid, settings, NULL, &sampler, quick, &trainer, &codebook);
     self->codebook = codebook;
     if (!status && wc_is_target(settings->mode))
         status = wc_train_confirm(trainer, try_in_place, self);
@@ -61,7 +63,8 @@ static wc_status train_and_encode(field *self, const wc_grid *grid, const wc_set
         status = encode_all(self, &(wc_pending){wc_train_finish, trainer}, self->destination->out);
     free(trainer);
     free(codebook);
-    return !status && self->overflowed ? wc_fail_capacity(self->context, self->destination->capacity) : status;
+    return !status && self->overflowed ? wc_fail_capacity(self->context, self->destination->capacity)
+                                       : status;
 }
 
 wc_status wc_encode_field(wc_context *context, const wc_grid *grid, const wc_settings *settings, bool quick,

@@ -11,8 +11,8 @@ typedef struct wc_destination {
     wc_encoded *results;
 } wc_destination;
 
-/* Scans, trains and encodes every chunk of a grid of one volume, whose chunks are views of one array. `quick` is
- * as for wc_train_start(). */
+/* Scans, trains and encodes every chunk of a grid of one volume, whose chunks are views of one array. `quick`
+ * is as for wc_train_start(). */
 wc_status wc_encode_field(wc_context *context, const wc_grid *grid, const wc_settings *settings, bool quick,
                           wc_chunk *chunks, const wc_destination *destination);
 

@@ -15,7 +15,8 @@ static const wc_failure bad_header = {WC_ERROR_DAMAGED,
                                       "the chunk is damaged or truncated: its header is invalid"};
 
 enum {
-    FIRST_SIZE_CODE = 48, MOST_COUNT_BITS = 60
+    FIRST_SIZE_CODE = 48,
+    MOST_COUNT_BITS = 60
 };
 
 static bool is_padded(const wc_plan *plan) {
@@ -256,15 +257,17 @@ static bool read_site(wc_bit_reader *reader, wc_plan *plan, const wc_basis *basi
     return true;
 }
 
-static bool read_coded(wc_bit_reader *reader, wc_plan *plan, wc_parts *parts, const wc_model_cache *cache, wc_row_format rows) {
-    if (plan->method == WC_FITTED ? !read_halos(reader, plan, cache->model.schedule, rows) : !read_site(reader, plan, &cache->basis))
+static bool read_coded(wc_bit_reader *reader, wc_plan *plan, wc_parts *parts, const wc_model_cache *cache,
+                       wc_row_format rows) {
+    if (plan->method == WC_FITTED ? !read_halos(reader, plan, cache->model.schedule, rows)
+                                  : !read_site(reader, plan, &cache->basis))
         return false;
     plan->quantizer.kind = (wc_quantizer_kind)wc_get_bits(reader, 2);
     plan->quantizer.step = get_real(reader, plan->type);
     plan->quantizer.low = get_real(reader, plan->type);
     plan->quantizer.high = get_real(reader, plan->type);
     if (!valid_quantizer(&plan->quantizer, plan->type) || (plan->basis && plan->quantizer.kind != WC_UNIFORM))
- return false;
+        return false;
     return read_size_codes(reader, plan) && read_parts(reader, plan, parts);
 }
 
@@ -296,7 +299,7 @@ wc_failure wc_frame_read(wc_plan *plan, wc_parts *parts, wc_model_cache *cache, 
         header_size < WC_PREFIX_BYTES + model_size)
         return bad_header;
     if (wc_has_streams(plan->method) ? !read_model(cache, header + WC_PREFIX_BYTES, model_size)
-                                  : model_size != 0)
+                                     : model_size != 0)
         return bad_header;
 
     wc_bit_reader reader = {header, header_size, 8 * (WC_PREFIX_BYTES + model_size), false};

@@ -25,7 +25,7 @@ typedef struct wc_model_cache {
     size_t size;
     uint8_t bytes[WC_MODEL_BYTES];
     wc_model model;
- wc_basis basis;
+    wc_basis basis;
     wc_tables tables;
 } wc_model_cache;
 

@@ -60,7 +60,7 @@ static uint64_t even_piece(uint64_t size, uint64_t edge) {
 static void choose_chunk(const wc_grid *grid, bool larger, uint64_t chunk[3]) {
     const uint64_t *size = grid->size;
     uint64_t limit = size[0] > 1 && size[1] > 1 && size[2] > 1 ? VOLUME_POINTS : PLANE_POINTS, edge = 64;
- limit *= !larger ? 1 : limit == VOLUME_POINTS ? 8 : 4;
+    limit *= !larger ? 1 : limit == VOLUME_POINTS ? 8 : 4;
     while (edge < limit &&
            WC_MIN(size[0], 2 * edge) * WC_MIN(size[1], 2 * edge) * WC_MIN(size[2], 2 * edge) <= limit)
         edge *= 2;
@@ -81,11 +81,15 @@ static wc_status divide(wc_grid *grid, const wc_shape *shape, const uint32_t chu
     return set_chunk(grid, chosen);
 }
 
-wc_status wc_grid_init(wc_grid *grid, const wc_shape *shape, const uint32_t chunk[3]) { return divide(grid, shape, chunk, false); }
+wc_status wc_grid_init(wc_grid *grid, const wc_shape *shape, const uint32_t chunk[3]) {
+    return divide(grid, shape, chunk, false);
+}
 
 wc_status wc_grid_choose(wc_grid *grid, const wc_shape *shape, const wc_settings *settings) {
     wc_status status = divide(grid, shape, settings->chunk, settings->seamless);
-    grid->lean = settings->transform == WC_TRANSFORM_FITTED || (!wc_is_target(settings->mode) && !wc_wants_classic(settings));
+    grid->lean = settings->transform == WC_TRANSFORM_FITTED ||
+                 (!wc_is_target(settings->mode) && !wc_wants_classic(settings) &&
+                  wc_grid_points(grid) >= WC_LARGE_FIELD_POINTS);
     return status;
 }
 

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+#define WC_LARGE_FIELD_POINTS (UINT64_C(1) << 24) /* enough to fill a GPU */
 #define WC_MAX_CHUNK_POINTS (UINT64_C(1) << 30)
 
 /* A batch of volumes. Axes run z, y, x; the field's other axes fold into the batch, one entry a chunk. */

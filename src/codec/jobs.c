@@ -4,7 +4,10 @@
 
 #include <stdlib.h>
 
-enum { GPU_BATCH = 4096, CHUNKS_PER_THREAD = 16 };
+enum {
+    GPU_BATCH = 4096,
+    CHUNKS_PER_THREAD = 16
+};
 
 static wc_view chunk_view(const wc_chunk *chunk) {
     wc_view view = chunk->view;
@@ -16,7 +19,8 @@ static bool needs_scan(const wc_chunk *chunk, bool sampled_only) {
     return !chunk->scanned && (chunk->place.sampled || !sampled_only);
 }
 
-static wc_status scan_chunks(wc_context *context, wc_type type, const wc_promise *promise, wc_chunk *chunks, size_t count, bool sampled_only) {
+static wc_status scan_chunks(wc_context *context, wc_type type, const wc_promise *promise, wc_chunk *chunks,
+                             size_t count, bool sampled_only) {
     size_t pending = 0;
     for (size_t index = 0; index < count; index++)
         pending += needs_scan(&chunks[index], sampled_only);
@@ -47,7 +51,7 @@ wc_status wc_scan(wc_context *context, wc_type type, const wc_settings *settings
         chunks[index].scanned = false;
     fenv_t saved = wc_enter_arithmetic();
     wc_promise promise = wc_promise_of(settings);
- wc_status status = scan_chunks(context, type, &promise, chunks, count, false);
+    wc_status status = scan_chunks(context, type, &promise, chunks, count, false);
     wc_leave_arithmetic(&saved);
     return status;
 }
@@ -91,7 +95,8 @@ static void make_classic(wc_chunk_job *job, const wc_chunk *chunk, const wc_rang
 }
 
 /* The fitted wavelet takes any chunk that a classic transform cannot. */
-static wc_status make_job(wc_context *context, const wc_codebook *codebook, const wc_chunk *chunk, wc_chunk_job *job) {
+static wc_status make_job(wc_context *context, const wc_codebook *codebook, const wc_chunk *chunk,
+                          wc_chunk_job *job) {
     wc_type type = codebook->type;
     wc_promise promise = codebook->promise;
     /* Under a target nothing is promised of later writes. */
@@ -101,7 +106,9 @@ static wc_status make_job(wc_context *context, const wc_codebook *codebook, cons
     if (seamless && chunk->range.valid && wc_can_transform(type, &promise, &codebook->range)) {
         make_classic(job, chunk, &codebook->range, codebook->points);
         job->quantizer = wc_quantizer_choose(type, &promise, &codebook->range, codebook->points);
-        return job->windows ? WC_OK : wc_fail(context, WC_ERROR_ARGUMENT, "a chunk of a seamless field lacks its windows");
+        return job->windows
+                   ? WC_OK
+                   : wc_fail(context, WC_ERROR_ARGUMENT, "a chunk of a seamless field lacks its windows");
     }
     if (chunk->range.any_bits == chunk->range.all_bits) {
         job->constant = stored_bits(type, chunk->range.any_bits);
@@ -142,10 +149,10 @@ wc_status wc_encode_jobs(wc_context *context, const wc_codebook *codebook, const
                          wc_chunk *chunks, size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
     fenv_t saved = wc_enter_arithmetic();
     wc_chunk_job *jobs = NULL;
-    wc_status status =
-        wc_make_jobs(context, codebook, chunks, count, false, &jobs, &count);
+    wc_status status = wc_make_jobs(context, codebook, chunks, count, false, &jobs, &count);
     if (!status && count)
-        status = context->backend->encode(context, codebook, pending, jobs, count, out, out ? capacity : SIZE_MAX, results);
+        status = context->backend->encode(context, codebook, pending, jobs, count, out,
+                                          out ? capacity : SIZE_MAX, results);
     free(jobs);
     wc_leave_arithmetic(&saved);
     return status;

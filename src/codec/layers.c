@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
-enum { PATCHES_AT_ONCE = 256 };
+enum {
+    PATCHES_AT_ONCE = 256
+};
 
 struct wc_layers {
     wc_pyramid pyramid;
@@ -15,8 +17,10 @@ struct wc_layers {
 
 static wc_view view_of(const wc_layers *self, int layer, const wc_region *region) {
     wc_view view = self->layer[layer];
-    size_t first = region->origin[0] * view.plane_stride + region->origin[1] * view.row_stride + region->origin[2];
-    view.data = (char *)view.data + first * (layer ? self->pyramid.value_size : wc_type_size(self->pyramid.type));
+    size_t first =
+        region->origin[0] * view.plane_stride + region->origin[1] * view.row_stride + region->origin[2];
+    view.data =
+        (char *)view.data + first * (layer ? self->pyramid.value_size : wc_type_size(self->pyramid.type));
     return view;
 }
 
@@ -37,7 +41,8 @@ static wc_status compute(wc_context *context, wc_layers *self, int layer) {
     wc_grid grid;
     wc_grid_init(&grid, &(wc_shape){WC_FLOAT32, 3, {size[0], size[1], size[2]}}, NULL);
     self->layer[layer] = (wc_view){.plane_stride = size[1] * size[2], .row_stride = size[2]};
-    wc_status status = wc_allocate(context, WC_MEMORY_WORK, wc_grid_points(&grid) * self->pyramid.value_size, &self->layer[layer].data);
+    wc_status status = wc_allocate(context, WC_MEMORY_WORK, wc_grid_points(&grid) * self->pyramid.value_size,
+                                   &self->layer[layer].data);
     for (uint64_t first = 0; !status && first < wc_grid_chunk_count(&grid); first += PATCHES_AT_ONCE) {
         size_t count = WC_MIN(wc_grid_chunk_count(&grid) - first, PATCHES_AT_ONCE);
         for (size_t index = 0; index < count; index++) {
@@ -49,8 +54,8 @@ static wc_status compute(wc_context *context, wc_layers *self, int layer) {
     return status;
 }
 
-wc_status wc_layers_build(wc_context *context, const wc_grid *grid, const wc_settings *settings, const wc_range *range,
-                          wc_chunk *chunks, wc_layers **layers) {
+wc_status wc_layers_build(wc_context *context, const wc_grid *grid, const wc_settings *settings,
+                          const wc_range *range, wc_chunk *chunks, wc_layers **layers) {
     wc_layers *self = *layers = calloc(1, sizeof *self);
     wc_need needs[WC_MAX_NEEDS];
     size_t count = wc_grid_chunk_count(grid), each = 0;
@@ -67,7 +72,8 @@ wc_status wc_layers_build(wc_context *context, const wc_grid *grid, const wc_set
     for (size_t index = 0; !status && index < count; index++) {
         chunks[index].windows = self->windows + index * each;
         for (int need = wc_chunk_needs(&self->pyramid, &chunks[index].place, needs); need--;)
-            self->windows[index * each + (size_t)need] = view_of(self, needs[need].layer, &needs[need].region);
+            self->windows[index * each + (size_t)need] =
+                view_of(self, needs[need].layer, &needs[need].region);
     }
     return status;
 }

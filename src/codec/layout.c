@@ -48,7 +48,6 @@ static void place_grid(wc_chunk_layout *layout, wc_level *level, wc_row_format r
     level->coset_stride = level->plane_stride * level->coarse[0];
     level->first_value = wc_round_up(layout->values + margin, rows.unit);
     layout->values = level->first_value + level->coset_stride * (level->bands + 1U);
-    
 }
 
 void wc_layout_begin(wc_chunk_layout *layout) {
@@ -58,7 +57,8 @@ void wc_layout_begin(wc_chunk_layout *layout) {
 
 wc_level *wc_layout_add(wc_chunk_layout *layout, const uint32_t size[3], int axes, const bool halo[3]) {
     wc_level *level = &layout->level[layout->levels++];
-    *level = (wc_level){.size = {size[0], size[1], size[2]}, .axes = (uint8_t)axes, .first_slot = layout->slots};
+    *level =
+        (wc_level){.size = {size[0], size[1], size[2]}, .axes = (uint8_t)axes, .first_slot = layout->slots};
     divide_into_cells(level, halo);
     choose_lags(level);
     layout->slots += wc_band_slots(level) * level->bands;
@@ -73,12 +73,13 @@ void wc_layout_end(wc_chunk_layout *layout) {
     }
 }
 
-void wc_layout_init(wc_chunk_layout *layout, const uint32_t extent[3], const bool halo[3], wc_schedule schedule,
-                    wc_row_format rows) {
+void wc_layout_init(wc_chunk_layout *layout, const uint32_t extent[3], const bool halo[3],
+                    wc_schedule schedule, wc_row_format rows) {
     wc_layout_begin(layout);
     for (const wc_level *finer = NULL; !finer || finer->axes;) {
         const uint32_t *size = finer ? finer->coarse : extent;
-        wc_level *level = wc_layout_add(layout, size, wc_next_axes(size, schedule, layout->levels), finer ? NULL : halo);
+        wc_level *level =
+            wc_layout_add(layout, size, wc_next_axes(size, schedule, layout->levels), finer ? NULL : halo);
         level->masked = true;
         for (int axis = 0; finer && axis < 3; axis++)
             level->shift[axis] = (uint8_t)(finer->shift[axis] + wc_has_axis(finer->axes, axis));

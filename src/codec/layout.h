@@ -34,7 +34,7 @@ typedef struct wc_level {
     uint8_t shift[3];   /* log2 of the spacing of this grid in the chunk */
     uint8_t axes, bands;
     bool masked; /* its slots stand for points, which may be stored exactly */
- bool ragged; /* some slots of its bands have no point behind them */
+    bool ragged; /* some slots of its bands have no point behind them */
     uint32_t groups, first_group;
     uint32_t row_lag, plane_lag; /* how many cells back the contexts look; zero for nowhere */
     uint32_t pitch;

@@ -64,7 +64,7 @@ size_t wc_model_write(const wc_model *model, const wc_basis *basis, uint8_t *byt
     wc_bit_writer writer = {.capacity = WC_MODEL_BYTES};
     writer.bytes = bytes;
     wc_basis_write(&writer, basis);
- wc_put_bits(&writer, model->schedule.lead_axes, 3);
+    wc_put_bits(&writer, model->schedule.lead_axes, 3);
     wc_put_bits(&writer, model->schedule.lead_levels, 5);
     wc_put_bits(&writer, (uint64_t)model->levels, 3);
     for (int level = 0; level < model->levels; level++) {
@@ -80,7 +80,7 @@ size_t wc_model_write(const wc_model *model, const wc_basis *basis, uint8_t *byt
 bool wc_model_read(wc_model *model, wc_basis *basis, const uint8_t *bytes, size_t size) {
     wc_bit_reader reader = {.bytes = bytes, .size = size};
     memset(model, 0, sizeof *model);
- wc_basis_read(&reader, basis);
+    wc_basis_read(&reader, basis);
     model->schedule.lead_axes = (uint8_t)wc_get_bits(&reader, 3);
     model->schedule.lead_levels = (uint8_t)wc_get_bits(&reader, 5);
     model->levels = (int)wc_get_bits(&reader, 3);

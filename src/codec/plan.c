@@ -3,8 +3,8 @@
 #include "classic/script.h"
 
 void wc_plan_windows(wc_plan *plan) {
- wc_layout_windows(&plan->layout, plan->basis, &plan->site, plan->corrected);
- plan->layout.values = wc_script_reals(plan);
+    wc_layout_windows(&plan->layout, plan->basis, &plan->site, plan->corrected);
+    plan->layout.values = wc_script_reals(plan);
 }
 
 void wc_plan_start(wc_plan *plan, const wc_codebook *codebook, const wc_chunk_job *job, wc_row_format rows) {
@@ -59,5 +59,8 @@ static double measured_error(const wc_plan *plan, const wc_measures *measures) {
 wc_encoded wc_plan_result(const wc_plan *plan, const wc_measures *measures, uint64_t exact, size_t size) {
     if (!wc_has_streams(plan->method) && !wc_is_seamless(plan))
         return (wc_encoded){.size = size, .exact = wc_points(plan->extent)};
-    return (wc_encoded){.size = size, .max_error = measured_error(plan, measures), .exact = exact, .squares = measures->squares};
+    return (wc_encoded){.size = size,
+                        .max_error = measured_error(plan, measures),
+                        .exact = exact,
+                        .squares = measures->squares};
 }

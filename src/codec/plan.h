@@ -10,7 +10,9 @@
 typedef enum wc_method {
     WC_RAW = 0,
     WC_CONSTANT = 1,
-    WC_FITTED = 2, WC_CLASSIC = 3 } wc_method;
+    WC_FITTED = 2,
+    WC_CLASSIC = 3
+} wc_method;
 
 enum {
     WC_MAX_STREAMS = 256,
@@ -44,9 +46,9 @@ typedef struct wc_chunk_job {
     bool halo[3];
     wc_method method;
     uint64_t constant, valid;
- wc_quantizer quantizer;
+    wc_quantizer quantizer;
 
- /* For a classic transform. */
+    /* For a classic transform. */
     bool masked;
     uint64_t origin[3];
     const wc_view *windows;
@@ -77,7 +79,7 @@ typedef struct wc_work {
     void *wide;         /* layout.slots integers as wide as the working type */
     float *activity;    /* one for each lane of each group */
     uint32_t *mask;
- void *decoded; /* a seamless chunk's values, in case it is stored raw */
+    void *decoded; /* a seamless chunk's values, in case it is stored raw */
 } wc_work;
 
 /* Totals over a band's measured groups. */
@@ -90,9 +92,10 @@ typedef struct wc_band_sums {
 typedef struct wc_measures {
     unsigned long long error_bits; /* of the largest error as a double, so that integer maxima work */
     unsigned long long exact;      /* nonzero if any point must be stored exactly */
-    unsigned long long wide_levels; /* a bit for each level in which a GPU met a wide coefficient or correction */
- wc_squares squares;
- wc_band_sums band[WC_MAX_LEVELS][WC_MAX_BANDS];
+    unsigned long long
+        wide_levels; /* a bit for each level in which a GPU met a wide coefficient or correction */
+    wc_squares squares;
+    wc_band_sums band[WC_MAX_LEVELS][WC_MAX_BANDS];
 } wc_measures;
 
 /* Measures and histograms take one group in so many. The stride is odd, so as not to keep step with rows. */
@@ -138,8 +141,12 @@ void wc_plan_start(wc_plan *plan, const wc_codebook *codebook, const wc_chunk_jo
 /* Lays out a classic transform's plan, given its basis and site. */
 void wc_plan_windows(wc_plan *plan);
 
-WC_INLINE bool wc_has_streams(wc_method method) { return method >= WC_FITTED; }
-WC_INLINE bool wc_is_seamless(const wc_plan *plan) { return plan->basis && plan->basis->seamless; }
+WC_INLINE bool wc_has_streams(wc_method method) {
+    return method >= WC_FITTED;
+}
+WC_INLINE bool wc_is_seamless(const wc_plan *plan) {
+    return plan->basis && plan->basis->seamless;
+}
 
 /* A plan whose arrays are about as large as those of any chunk of the grid. */
 void wc_plan_largest(wc_plan *plan, const wc_grid *grid, wc_row_format rows);

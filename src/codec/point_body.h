@@ -189,7 +189,8 @@ WC_INLINE WC_NAME(wc_outcome) WC_NAME(wc_quantize_halo)(const WC_NAME(wc_rule) *
 /* Rounded up, so that a target that seems met is. */
 WC_INLINE void WC_NAME(wc_add_square)(wc_squares *squares, WC_REAL scaled_error) {
     WC_REAL square = WC_MATH(ceil)(scaled_error * scaled_error);
-    unsigned long long whole = (unsigned long long)(long long)(square < (WC_REAL)0x1p62 ? square : (WC_REAL)0x1p62);
+    unsigned long long whole =
+        (unsigned long long)(long long)(square < (WC_REAL)0x1p62 ? square : (WC_REAL)0x1p62);
     squares->low += (uint32_t)whole;
     squares->high += whole >> 32;
 }

@@ -27,8 +27,6 @@
 #define WC_UNROLL _Pragma("GCC unroll 32")
 #endif
 
-#include <stdlib.h>
-#define KNOB(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 #define WC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WC_MAX(a, b) ((a) > (b) ? (a) : (b))
 

@@ -57,7 +57,9 @@ static bool zeros_stand_apart(const wc_range *range, uint64_t points) {
     return range->zeros >= WC_MIN(range->valid, points) / 8 || gap > range->high / 4 - range->low / 4;
 }
 
-bool wc_has_mask(const wc_range *range, uint64_t points) { return range->valid < points || zeros_stand_apart(range, points); }
+bool wc_has_mask(const wc_range *range, uint64_t points) {
+    return range->valid < points || zeros_stand_apart(range, points);
+}
 
 static void step_integers(wc_quantizer *quantizer, wc_type type, const wc_promise *promise) {
     double bound = floor(WC_MIN(absolute_bound(type, promise), wc_is_double(type) ? 0x1p32 : 0x1p16));

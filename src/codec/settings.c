@@ -54,9 +54,11 @@ static const char *combination_fault(const wc_settings *settings) {
         return NULL;
     bool blocks = wc_classic_transform(settings) == WC_TRANSFORM_DCT8;
     if (settings->transform == WC_TRANSFORM_FITTED)
-        return "the fitted wavelet cannot be seamless, and takes no quantiser, bins, threshold or table of steps";
+        return "the fitted wavelet cannot be seamless, and takes no quantiser, bins, threshold or table of "
+               "steps";
     if (settings->mode == WC_MODE_POINTWISE || settings->mode == WC_MODE_LOSSLESS)
-        return "pointwise and lossless compression need the fitted wavelet, without the other transforms' options";
+        return "pointwise and lossless compression need the fitted wavelet, without the other transforms' "
+               "options";
     if (blocks && settings->seamless)
         return "only a wavelet can be seamless: cdf97, cdf53 or haar";
     if (!blocks && wc_by_frequency(&settings->table))
@@ -104,7 +106,8 @@ wc_status wc_settings_accept(wc_context *context, const wc_settings *given, wc_s
 }
 
 bool wc_settings_need_range(const wc_settings *settings) {
-    return settings->mode == WC_MODE_RELATIVE || wc_is_target(settings->mode) || settings->seamless || wc_wants_spectrum(settings);
+    return settings->mode == WC_MODE_RELATIVE || wc_is_target(settings->mode) || settings->seamless ||
+           wc_wants_spectrum(settings);
 }
 
 void wc_settings_resolve(wc_settings *settings, const wc_range *range) {
@@ -115,7 +118,8 @@ void wc_settings_resolve(wc_settings *settings, const wc_range *range) {
     wc_range_limits(range, &low, &high);
     if (settings->mode == WC_MODE_RELATIVE || settings->mode == WC_MODE_PSNR) {
         /* log2(10) / 20, and a margin for the rounding in wc_exp2(). */
-        double share = settings->mode == WC_MODE_PSNR ? wc_exp2(-settings->bound * 0.16609640474436813 - 1e-9) : settings->bound;
+        double share = settings->mode == WC_MODE_PSNR ? wc_exp2(-settings->bound * 0.16609640474436813 - 1e-9)
+                                                      : settings->bound;
         double bound = isfinite(high - low) ? share * (high - low) : share * (high / 2 - low / 2) * 2;
         settings->bound = WC_MIN(bound, DBL_MAX);
         settings->mode = settings->mode == WC_MODE_PSNR ? WC_MODE_RMSE : WC_MODE_ABSOLUTE;

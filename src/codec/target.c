@@ -6,14 +6,18 @@
 #include <stdlib.h>
 
 /* A coefficient's step under a bound, in bounds. */
-#define STEP_PER_BOUND KNOB("SB", 2.0)
+#define STEP_PER_BOUND 2.4
 
 /* Half the width of the span that a target may land in, in octaves of squared error or of size. */
 #define ERROR_LEEWAY 0.03
 #define RATIO_LEEWAY 0.02
 #define LONGEST_MOVE 4.0
 
-enum { SAMPLE_ROUNDS = 5, FIELD_ROUNDS = 24, BISECTIONS = 24 };
+enum {
+    SAMPLE_ROUNDS = 5,
+    FIELD_ROUNDS = 24,
+    BISECTIONS = 24
+};
 
 static bool for_ratio(const wc_trainer *self) {
     return self->settings.mode == WC_MODE_RATIO;
@@ -40,11 +44,13 @@ static double within_reach(const wc_trainer *self, double octave) {
 static wc_status set_step(wc_trainer *self, double octave) {
     wc_codebook *codebook = self->codebook;
     self->octave = octave;
-    double reference = for_ratio(self) ? wc_exp2(WC_MIN(octave, range_octave(self)) - 2) : self->settings.bound;
+    double reference =
+        for_ratio(self) ? wc_exp2(WC_MIN(octave, range_octave(self)) - 2) : self->settings.bound;
     double scale = WC_MIN(64 / reference, wc_is_double(self->grid.type) ? DBL_MAX : FLT_MAX);
     codebook->error_scale = wc_is_double(self->grid.type) ? scale : WC_MAX((float)scale, FLT_MIN);
     if (is_classic(self)) {
-        wc_design_bins(&codebook->basis, &self->settings, &self->density, wc_exp2(octave - codebook->basis.exponent));
+        wc_design_bins(&codebook->basis, &self->settings, &self->density,
+                       wc_exp2(octave - codebook->basis.exponent));
         return WC_OK;
     }
     codebook->promise.bound = wc_exp2(octave - 1);
@@ -58,7 +64,8 @@ static double rmse_of(const wc_trainer *self, const wc_outcome_sums *outcome) {
 
 /* How far an outcome is from the middle of the span; it rises with the step. */
 static double miss_of(const wc_trainer *self, const wc_outcome_sums *outcome) {
-    double ratio = (double)outcome->points * (double)wc_type_size(self->grid.type) / (double)WC_MAX(outcome->bytes, 1);
+    double ratio =
+        (double)outcome->points * (double)wc_type_size(self->grid.type) / (double)WC_MAX(outcome->bytes, 1);
     double share = (for_ratio(self) ? ratio : rmse_of(self, outcome)) / self->settings.bound;
     double octaves = wc_log2(WC_MIN(WC_MAX(share, 0x1p-40), 0x1p40));
     return for_ratio(self) ? octaves - RATIO_LEEWAY : 2 * octaves + ERROR_LEEWAY;
@@ -72,17 +79,20 @@ static bool is_met(const wc_trainer *self, double miss) {
 /* The same miss, as the histogram foretells it. */
 static double foretold_miss(const wc_trainer *self, double octave, double share_counted) {
     const wc_basis *basis = &self->codebook->basis;
-    double step = wc_exp2(octave - basis->exponent), zone = wc_dead_zone(basis, &self->settings, &self->density, step);
+    double step = wc_exp2(octave - basis->exponent),
+           zone = wc_dead_zone(basis, &self->settings, &self->density, step);
     double points = (double)wc_grid_points(&self->grid) * share_counted;
     if (for_ratio(self)) {
         /* Contexts save about a fifth. */
         double bits = 0.8 * wc_uniform_bits(&self->density, step, zone) + 1;
-        return wc_log2(8 * (double)wc_type_size(self->grid.type) * points / bits / self->settings.bound) - RATIO_LEEWAY;
+        return wc_log2(8 * (double)wc_type_size(self->grid.type) * points / bits / self->settings.bound) -
+               RATIO_LEEWAY;
     }
     double uncounted = WC_MAX(points - wc_mass_of_sizes(&self->density, 0, INFINITY).count, 0);
     double squares = wc_uniform_distortion(&self->density, step, zone) + uncounted * step * step / 12;
     double valid = (double)self->sampler->range->valid * share_counted;
-    return wc_log2(squares / valid + DBL_MIN) + 2 * (basis->exponent - wc_log2(self->settings.bound)) + ERROR_LEEWAY;
+    return wc_log2(squares / valid + DBL_MIN) + 2 * (basis->exponent - wc_log2(self->settings.bound)) +
+           ERROR_LEEWAY;
 }
 
 static double sampled_share(const wc_grid *grid) {
@@ -107,7 +117,8 @@ static wc_status solve_on_histogram(wc_trainer *self, bool every) {
 /* For the fitted wavelet, whose errors fill their bound evenly until most residuals are zero. */
 static double first_guess(const wc_trainer *self) {
     double bits = 8 * (double)wc_type_size(self->grid.type) / self->settings.bound;
-    return within_reach(self, for_ratio(self) ? range_octave(self) - 7 - bits + 1 / (bits + 0.3) : wc_log2(self->settings.bound) + 1.85);
+    return within_reach(self, for_ratio(self) ? range_octave(self) - 7 - bits + 1 / (bits + 0.3)
+                                              : wc_log2(self->settings.bound) + 1.85);
 }
 
 typedef struct probe {
@@ -120,8 +131,8 @@ static bool is_better(const wc_trainer *self, const probe *tried, const probe *b
     return met != is_met(self, best->miss) ? met : fabs(tried->miss) < fabs(best->miss);
 }
 
-/* Follows the slope until the target lies between two steps, and then closes in. Leaves the codebook at the last
- * step tried. */
+/* Follows the slope until the target lies between two steps, and then closes in. Leaves the codebook at the
+ * last step tried. */
 static wc_status search(wc_trainer *self, wc_trial *trial, void *user, int rounds, probe *best) {
     double fine = -INFINITY, coarse = INFINITY;
     probe last = {0};
@@ -172,17 +183,20 @@ static wc_status take_up(wc_trainer *self, int axes, bool every) {
     if (!axes) {
         double octave = target ? first_guess(self) : 0;
         codebook->promise.bound = target ? wc_exp2(octave - 1) : settings->bound;
-        self->slope = for_ratio(self) ? WC_MIN(settings->bound / 10 / (double)wc_type_size(self->grid.type), 1) : 1.8;
+        self->slope =
+            for_ratio(self) ? WC_MIN(settings->bound / 10 / (double)wc_type_size(self->grid.type), 1) : 1.8;
         wc_status status = wc_fit_wavelet(self);
         return status || !target ? status : set_step(self, octave);
     }
     uint64_t chunk[3] = {codebook->shape[0], codebook->shape[1], codebook->shape[2]};
     wc_basis *basis = &codebook->basis;
-    wc_basis_start(basis, codebook->type, settings, self->sampler->range, settings->seamless ? self->grid.size : chunk, axes);
+    wc_basis_start(basis, codebook->type, settings, self->sampler->range,
+                   settings->seamless ? self->grid.size : chunk, axes);
     if (target)
         return solve_on_histogram(self, every);
     wc_status status = wc_wants_spectrum(settings) ? wc_find_density(self, every) : WC_OK;
-    double step = settings->table.rows ? wc_least_step(&settings->table) : STEP_PER_BOUND * WC_MIN(settings->bound, DBL_MAX / 8);
+    double step = settings->table.rows ? wc_least_step(&settings->table)
+                                       : STEP_PER_BOUND * WC_MIN(settings->bound, DBL_MAX / 8);
     if (!status)
         wc_design_bins(basis, settings, &self->density, ldexp(step, -basis->exponent));
     return status;
@@ -192,11 +206,13 @@ static wc_status take_up(wc_trainer *self, int axes, bool every) {
 static wc_status judge(wc_trainer *self, double *score) {
     probe best = {0};
     bool target = wc_is_target(self->settings.mode);
-    wc_status status = target ? search(self, try_sample, NULL, SAMPLE_ROUNDS, &best) : try_sample(NULL, self, &best.outcome);
+    wc_status status =
+        target ? search(self, try_sample, NULL, SAMPLE_ROUNDS, &best) : try_sample(NULL, self, &best.outcome);
     if (!status && target && best.octave != self->octave)
         status = set_step(self, best.octave);
     /* A bit for each point that is not zero buys two octaves of squared error. */
-    double bits = 8 * (double)best.outcome.bytes / (double)WC_MAX(best.outcome.valid, 1), octaves_per_size = 2 * bits + 1.2;
+    double bits = 8 * (double)best.outcome.bytes / (double)WC_MAX(best.outcome.valid, 1),
+           octaves_per_size = 2 * bits + 1.2;
     if (for_ratio(self))
         *score = 2 * wc_log2(rmse_of(self, &best.outcome) + DBL_MIN) - octaves_per_size * best.miss;
     else
@@ -205,7 +221,7 @@ static wc_status judge(wc_trainer *self, double *score) {
 }
 
 /* The axes of each candidate, as for take_up(). */
-static wc_status list_candidates(wc_trainer *self, int candidates[3], int *count) {
+static wc_status list_candidates(wc_trainer *self, int candidates[4], int *count) {
     const wc_settings *settings = &self->settings;
     const int *levels = settings->levels;
     *count = 0;
@@ -215,7 +231,8 @@ static wc_status list_candidates(wc_trainer *self, int candidates[3], int *count
         return WC_OK;
     candidates[(*count)++] = WC_ALL_AXES;
     /* A seamless field must come out the same whatever its chunks, and so whatever its sample. */
-    if (settings->seamless || (levels[0] != WC_AUTO_LEVELS && levels[1] != WC_AUTO_LEVELS && levels[2] != WC_AUTO_LEVELS))
+    if (settings->seamless ||
+        (levels[0] != WC_AUTO_LEVELS && levels[1] != WC_AUTO_LEVELS && levels[2] != WC_AUTO_LEVELS))
         return WC_OK;
     self->codebook->promise = wc_classic_promise(settings, self->sampler->range);
     if (wc_is_target(settings->mode))
@@ -223,11 +240,16 @@ static wc_status list_candidates(wc_trainer *self, int candidates[3], int *count
     wc_status status = wc_fit_weights(self, (wc_schedule){0, 0});
     candidates[*count] = status ? 0 : wc_smooth_axes(self);
     *count += candidates[*count] != 0;
+    /* Where planes differ much, as in time, their slow parts may still agree. */
+    bool planar = candidates[*count - 1] == (WC_AXIS_X | WC_AXIS_Y) && levels[0] == WC_AUTO_LEVELS &&
+                  self->grid.chunk[0] > 1;
+    if (planar && !settings->table.rows && wc_classic_transform(settings) != WC_TRANSFORM_DCT8)
+        candidates[(*count)++] = WC_STACKED | WC_AXIS_X | WC_AXIS_Y;
     return status;
 }
 
 wc_status wc_choose_transform(wc_trainer *self) {
-    int candidates[3], count, chosen = 0;
+    int candidates[4], count, chosen = 0;
     wc_status status = list_candidates(self, candidates, &count);
     double least = INFINITY, octave = 0, slope = 0, score = 0;
     /* The sample is also the cheaper place to learn what no histogram of orthonormal coefficients tells. */

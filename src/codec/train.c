@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    LARGE_FIELD_POINTS = 1 << 24,
+
     TRIAL_POINTS = 1 << 17, /* of a chunk, where schedules are compared in a hurry */
     FULL_BUDGET = 1 << 17,  /* samples at the finest level */
     QUICK_BUDGET = 1 << 14,
@@ -37,14 +37,17 @@ static size_t keep_jobs(wc_chunk_job *jobs, size_t count, wc_method least) {
 
 static wc_status survey_jobs(wc_trainer *self, wc_chunk_job *jobs, size_t count) {
     count = keep_jobs(jobs, count, WC_FITTED);
-    return count ? self->context->backend->survey(self->context, self->grid.type, &self->survey, jobs, count, &self->statistics) : WC_OK;
+    return count ? self->context->backend->survey(self->context, self->grid.type, &self->survey, jobs, count,
+                                                  &self->statistics)
+                 : WC_OK;
 }
 
 static wc_status tally_jobs(wc_trainer *self, wc_chunk_job *jobs, size_t count) {
     count = keep_jobs(jobs, count, WC_FITTED);
     for (size_t index = 0; self->cropping && index < count; index++)
         crop(&jobs[index], wc_type_size(self->grid.type));
-    return count ? self->context->backend->tally(self->context, self->codebook, jobs, count, &self->histogram) : WC_OK;
+    return count ? self->context->backend->tally(self->context, self->codebook, jobs, count, &self->histogram)
+                 : WC_OK;
 }
 
 typedef struct counting {
@@ -61,7 +64,8 @@ static void write_count(const void *user, size_t index, wc_script *script) {
 
 static wc_status count_jobs(wc_trainer *self, wc_chunk_job *jobs, size_t count) {
     counting call = {self->codebook, jobs};
-    wc_errands errands = {write_count, &call, &self->codebook->basis, wc_grid_chunk_points(&self->grid), &self->spectrum};
+    wc_errands errands = {write_count, &call, &self->codebook->basis, wc_grid_chunk_points(&self->grid),
+                          &self->spectrum};
     count = keep_jobs(jobs, count, WC_CLASSIC);
     return count ? self->context->backend->perform(self->context, &errands, count) : WC_OK;
 }
@@ -72,18 +76,23 @@ void wc_add_outcome(wc_outcome_sums *sums, uint64_t points, uint64_t valid, cons
     sums->bytes += (int64_t)result->size;
     sums->low_squares += (uint32_t)result->squares.low;
     /* One chunk's share is capped, far above any target, so that the total cannot wrap. */
-    sums->high_squares += (int64_t)WC_MIN(result->squares.high + (result->squares.low >> 32), UINT64_C(1) << 36);
+    sums->high_squares +=
+        (int64_t)WC_MIN(result->squares.high + (result->squares.low >> 32), UINT64_C(1) << 36);
 }
 
 static wc_status try_jobs(wc_trainer *self, wc_chunk_job *jobs, size_t count) {
     size_t batch = WC_MIN(wc_encoding_batch(self->context), count);
     wc_encoded *results = malloc(batch * sizeof *results);
-    wc_status status = results ? WC_OK : wc_fail(self->context, WC_ERROR_MEMORY, "out of memory for a batch of %zu chunks", batch);
+    wc_status status =
+        results ? WC_OK
+                : wc_fail(self->context, WC_ERROR_MEMORY, "out of memory for a batch of %zu chunks", batch);
     for (size_t first = 0; results && !status && first < count; first += batch) {
         size_t taken = WC_MIN(count - first, batch);
-        status = self->context->backend->encode(self->context, self->codebook, NULL, jobs + first, taken, NULL, SIZE_MAX, results);
+        status = self->context->backend->encode(self->context, self->codebook, NULL, jobs + first, taken,
+                                                NULL, SIZE_MAX, results);
         for (size_t index = 0; !status && index < taken; index++)
-            wc_add_outcome(&self->outcome, wc_points(jobs[first + index].view.extent), jobs[first + index].valid, &results[index]);
+            wc_add_outcome(&self->outcome, wc_points(jobs[first + index].view.extent),
+                           jobs[first + index].valid, &results[index]);
     }
     free(results);
     return status;
@@ -94,7 +103,8 @@ static wc_status visit(void *argument, wc_chunk *chunks, size_t count) {
     wc_chunk_job *jobs = NULL;
     /* The visitor may be called on a thread of the sampler's. */
     fenv_t saved = wc_enter_arithmetic();
-    wc_status status = wc_make_jobs(self->context, self->codebook, chunks, count, !self->every, &jobs, &count);
+    wc_status status =
+        wc_make_jobs(self->context, self->codebook, chunks, count, !self->every, &jobs, &count);
     if (!status && count)
         status = self->work(self, jobs, count);
     wc_leave_arithmetic(&saved);
@@ -182,8 +192,8 @@ static wc_status choose_schedule(wc_trainer *self) {
     return status;
 }
 
-/* The axes that are given the most levels go first, by as many levels as they have more, or all the way if the
- * others have none. */
+/* The axes that are given the most levels go first, by as many levels as they have more, or all the way if
+ * the others have none. */
 static wc_schedule given_schedule(const int given[3]) {
     int levels[3], most = 0, next = 0, axes = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -194,7 +204,8 @@ static wc_schedule given_schedule(const int given[3]) {
         axes |= (levels[axis] == most) << (2 - axis);
         next = levels[axis] == most ? next : WC_MAX(next, levels[axis]);
     }
-    return axes == WC_ALL_AXES ? (wc_schedule){0, 0} : (wc_schedule){(uint8_t)axes, (uint8_t)(next ? most - next : ALL_LEVELS)};
+    return axes == WC_ALL_AXES ? (wc_schedule){0, 0}
+                               : (wc_schedule){(uint8_t)axes, (uint8_t)(next ? most - next : ALL_LEVELS)};
 }
 
 wc_status wc_fit_wavelet(wc_trainer *self) {
@@ -206,19 +217,21 @@ wc_status wc_fit_wavelet(wc_trainer *self) {
 
 wc_choices wc_codebook_choices(const wc_codebook *codebook) {
     bool classic = wc_is_classic(codebook->basis.transform);
-    return (wc_choices){classic ? codebook->basis.transform : WC_TRANSFORM_FITTED, classic && codebook->basis.seamless, codebook->met, codebook->rmse};
+    return (wc_choices){classic ? codebook->basis.transform : WC_TRANSFORM_FITTED,
+                        classic && codebook->basis.seamless, codebook->met, codebook->rmse};
 }
 
 size_t wc_codebook_size(void) {
     return sizeof(wc_codebook);
 }
 
-static void describe_field(wc_codebook *codebook, const wc_grid *grid, const wc_settings *settings, const void *padding) {
+static void describe_field(wc_codebook *codebook, const wc_grid *grid, const wc_settings *settings,
+                           const void *padding) {
     codebook->type = grid->type;
     codebook->chunks = wc_grid_chunk_count(grid);
     codebook->points = wc_grid_points(grid);
     codebook->promise = wc_promise_of(settings);
-    codebook->large = codebook->points >= LARGE_FIELD_POINTS;
+    codebook->large = codebook->points >= WC_LARGE_FIELD_POINTS;
     codebook->met = true;
     memcpy(codebook->shape, grid->chunk, sizeof codebook->shape);
     memcpy(codebook->whole, grid->size, sizeof codebook->whole);
@@ -226,17 +239,44 @@ static void describe_field(wc_codebook *codebook, const wc_grid *grid, const wc_
         memcpy(&codebook->padding, padding, wc_type_size(grid->type));
 }
 
+/* Under a bound 9/7 seldom wins, so it is tried only where the time does not count, and no chunk needs a
+ * lattice. */
+static bool leaves_choice(const wc_trainer *self) {
+    const wc_settings *settings = &self->settings;
+    const bool *growing = self->grid.growing;
+    return settings->transform == WC_TRANSFORM_AUTO && settings->mode == WC_MODE_ABSOLUTE &&
+           !settings->rewritable && !self->hurried && self->codebook->points >= TRIAL_POINTS && !growing[0] &&
+           !growing[1] && !growing[2];
+}
+
+/* And only where a point takes less than a bit. */
+static wc_status find_sparse(wc_trainer *self, bool *sparse) {
+    wc_status status = tally(self, true);
+    double points = 0;
+    for (int index = 0; index < WC_CONTEXTS * WC_TOKENS; index++)
+        points += (double)self->histogram.count[index / WC_TOKENS][index % WC_TOKENS];
+    *sparse = wc_histogram_bits(&self->histogram) < points;
+    return status;
+}
+
 static wc_status start(wc_trainer *self) {
     wc_settings *settings = &self->settings;
     if (settings->mode == WC_MODE_RELATIVE || settings->mode == WC_MODE_PSNR)
         return wc_fail(self->context, WC_ERROR_ARGUMENT, "the settings must be resolved before training");
-    if (!wc_is_target(settings->mode) && !wc_wants_classic(settings))
-        return wc_fit_wavelet(self);
+    if (!wc_is_target(settings->mode) && !wc_wants_classic(settings)) {
+        wc_status status = wc_fit_wavelet(self);
+        bool sparse = false;
+        if (!status && leaves_choice(self))
+            status = find_sparse(self, &sparse);
+        if (status || !sparse)
+            return status;
+    }
     if (wc_settings_need_range(settings) && (!self->sampler->range || !self->sampler->every))
         return wc_fail(self->context, WC_ERROR_ARGUMENT, "these settings need the whole field for training");
     if (settings->transform != WC_TRANSFORM_FITTED && !wc_chunks_fit_windows(&self->grid, settings))
-        return wc_fail(self->context, WC_ERROR_LIMIT,
-                       "a chunk with what its transform adds would pass the limit of 2^29 points: choose a smaller one");
+        return wc_fail(
+            self->context, WC_ERROR_LIMIT,
+            "a chunk with what its transform adds would pass the limit of 2^29 points: choose a smaller one");
     if (settings->seamless) {
         self->codebook->range = *self->sampler->range;
         settings->transform = wc_classic_transform(settings);
@@ -245,11 +285,13 @@ static wc_status start(wc_trainer *self) {
     return wc_choose_transform(self);
 }
 
-wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
-                         const wc_sampler *sampler, bool quick, wc_trainer **trainer, wc_codebook **codebook) {
+wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_settings *settings,
+                         const void *padding, const wc_sampler *sampler, bool quick, wc_trainer **trainer,
+                         wc_codebook **codebook) {
     wc_trainer *self = *trainer = malloc(sizeof *self);
     wc_codebook *made = *codebook = calloc(1, sizeof *made);
-    wc_status status = self && made ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory for a codebook");
+    wc_status status =
+        self && made ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory for a codebook");
     if (sampler->sum) {
         int64_t nothing = 0;
         status = sampler->sum(sampler->user, status, &nothing, 1);
@@ -290,8 +332,9 @@ wc_status wc_train(wc_context *context, const wc_grid *grid, const wc_settings *
     wc_trainer *trainer;
     wc_status status = wc_train_start(context, grid, settings, padding, sampler, false, &trainer, codebook);
     if (!status)
-        status = wc_is_target(settings->mode) ? wc_train_confirm(trainer, NULL, NULL) : wc_train_finish(trainer);
- free(trainer);
+        status =
+            wc_is_target(settings->mode) ? wc_train_confirm(trainer, NULL, NULL) : wc_train_finish(trainer);
+    free(trainer);
     if (status) {
         free(*codebook);
         *codebook = NULL;

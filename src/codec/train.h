@@ -1,5 +1,5 @@
-/* Training in stages, so that chunks can be transformed while their tables are still being counted, and so that
- * the encoding that confirms a target can be the final one. */
+/* Training in stages, so that chunks can be transformed while their tables are still being counted, and so
+ * that the encoding that confirms a target can be the final one. */
 #ifndef WC_TRAIN_H
 #define WC_TRAIN_H
 
@@ -9,8 +9,9 @@ typedef struct wc_trainer wc_trainer;
 
 /* Settles all but the tables. `quick` takes a smaller sample, for a codebook that serves one chunk. Free the
  * trainer and the codebook with free(), also after a failure. */
-wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_settings *settings, const void *padding,
-                         const wc_sampler *sampler, bool quick, wc_trainer **trainer, wc_codebook **codebook);
+wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_settings *settings,
+                         const void *padding, const wc_sampler *sampler, bool quick, wc_trainer **trainer,
+                         wc_codebook **codebook);
 wc_status wc_train_finish(void *trainer);
 
 /* Totals over encoded chunks. */
@@ -23,8 +24,8 @@ void wc_add_outcome(wc_outcome_sums *sums, uint64_t points, uint64_t valid, cons
 /* Finishes the training, and encodes every chunk. */
 typedef wc_status wc_trial(void *user, wc_trainer *trainer, wc_outcome_sums *outcome);
 
-/* Under a target this takes the place of finishing: it moves the step until a trial meets the target. The last
- * trial is of the final codebook. With `trial` NULL the sampler gives the chunks. */
+/* Under a target this takes the place of finishing: it moves the step until a trial meets the target. The
+ * last trial is of the final codebook. With `trial` NULL the sampler gives the chunks. */
 wc_status wc_train_confirm(wc_trainer *trainer, wc_trial *trial, void *user);
 
 #endif

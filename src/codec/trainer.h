@@ -1,5 +1,5 @@
-/* The state of training, and the passes over chunks that it rests on. Every decision follows from sums that all
- * processes share, so all decide alike. */
+/* The state of training, and the passes over chunks that it rests on. Every decision follows from sums that
+ * all processes share, so all decide alike. */
 #ifndef WC_TRAINER_H
 #define WC_TRAINER_H
 

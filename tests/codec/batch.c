@@ -1,6 +1,7 @@
 #include "batch.h"
 
 #include "codec/crc32c.h"
+#include "codec/layers.h"
 
 #include <stdlib.h>
 
@@ -46,7 +47,13 @@ batch batch_encode(wc_context *context, const test_case *field, const void *padd
         wc_range_merge(&range, &self.chunks[index].range);
     wc_settings_resolve(&settings, &range);
 
-    wc_sampler sampler = {.user = &self, .each = visit_all, .sum = note_sums};
+    wc_sampler sampler = {
+        .user = &self, .each = visit_all, .sum = note_sums, .every = visit_all, .range = &range};
+    wc_pyramid pyramid;
+    wc_layers *layers = NULL;
+    if (wc_pyramid_plan(&pyramid, &self.grid, &settings, &range))
+        assert_int_equal(wc_layers_build(context, &self.grid, &settings, &range, self.chunks, &layers),
+                         WC_OK);
     assert_int_equal(wc_train(context, &self.grid, &settings, padding, &sampler, &self.codebook), WC_OK);
     size_t capacity = self.count * wc_chunk_bound(type, wc_grid_chunk_points(&self.grid));
     self.bytes = zeroed(capacity);
@@ -56,6 +63,7 @@ batch batch_encode(wc_context *context, const test_case *field, const void *padd
         WC_OK);
     for (size_t index = 0; index < self.count; index++)
         self.size += self.results[index].size;
+    wc_layers_free(context, layers);
     return self;
 }
 

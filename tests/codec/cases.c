@@ -98,6 +98,12 @@ const char *case_describe(const test_case *field) {
                         settings->fill_count, settings->chunk[0], settings->chunk[1], settings->chunk[2]);
     for (int axis = 0; axis < field->shape.rank; axis++)
         used += snprintf(text + used, sizeof text - (size_t)used, " %" PRIu64, field->shape.size[axis]);
+    snprintf(text + used, sizeof text - (size_t)used,
+             ", transform %d, seamless %d, levels %d %d %d, spacing %d, %d bins, threshold %g, drop %g, "
+             "table %dx%d",
+             settings->transform, settings->seamless, settings->levels[0], settings->levels[1],
+             settings->levels[2], settings->spacing, settings->bins, settings->threshold, settings->drop,
+             settings->table.rows, settings->table.columns);
     return text;
 }
 

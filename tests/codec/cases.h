@@ -38,6 +38,8 @@ void case_fill_with_random_bits(test_case *field, dice *random);
 /* Whether a value is finite and no fill. */
 bool case_is_valid(const test_case *field, double value);
 
+double case_rmse(const test_case *field, const void *decoded);
+
 /* These two return text that lasts until the thread's next call. */
 const char *case_describe(const test_case *field);
 

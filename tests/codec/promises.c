@@ -32,7 +32,8 @@ static long double bound_at(const wc_settings *settings, limits range, double va
     switch (settings->mode) {
     case WC_MODE_RELATIVE: return settings->bound * (range.high - range.low);
     case WC_MODE_POINTWISE: return settings->bound * fabsl(value);
-    default: return settings->bound;
+    case WC_MODE_ABSOLUTE: return settings->bound;
+    default: return INFINITY;
     }
 }
 
@@ -57,6 +58,29 @@ static const char *broken_at(const test_case *field, limits range, const void *d
     return NULL;
 }
 
+double case_rmse(const test_case *field, const void *decoded) {
+    long double squares = 0, valid = 0;
+    for (size_t index = 0; index < field->points; index++) {
+        long double before = case_get(field, field->values, index), after = case_get(field, decoded, index);
+        if (case_is_valid(field, (double)before)) {
+            squares += (after - before) * (after - before);
+            valid++;
+        }
+    }
+    return valid > 0 ? (double)sqrtl(squares / valid) : 0;
+}
+
+static bool meets_target(const test_case *field, limits range, const void *decoded) {
+    const wc_settings *settings = &field->settings;
+    if (settings->mode != WC_MODE_PSNR && settings->mode != WC_MODE_RMSE)
+        return true;
+    long double allowed = settings->mode == WC_MODE_RMSE
+                              ? settings->bound
+                              : (range.high - range.low) * powl(10, -settings->bound / 20.0L);
+    double rmse = case_rmse(field, decoded);
+    return rmse == 0 || rmse <= (double)allowed;
+}
+
 const char *case_broken_promise(const test_case *field, const void *decoded) {
     static _Thread_local char text[256];
     limits range = valid_limits(field);
@@ -68,5 +92,5 @@ const char *case_broken_promise(const test_case *field, const void *decoded) {
             return text;
         }
     }
-    return NULL;
+    return meets_target(field, range, decoded) ? NULL : "the target was missed";
 }

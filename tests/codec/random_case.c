@@ -132,9 +132,55 @@ static void choose_chunk(dice *random, test_case *field, scale values) {
         field->settings.chunk[axis] = PICK(random, edges) * (field->points > 4000 ? 4 : 1);
 }
 
+static void choose_target(dice *random, test_case *field, scale values) {
+    static const wc_mode modes[] = {WC_MODE_PSNR, WC_MODE_RMSE, WC_MODE_RATIO};
+    wc_settings *settings = &field->settings;
+    if (!one_in(random, 10))
+        return;
+    double decades = roll_between(random, 0.1, one_in(random, 4) ? 18 : 5);
+    settings->mode = PICK(random, modes);
+    settings->rewritable = 0;
+    settings->bound = settings->mode == WC_MODE_PSNR   ? 20 * decades
+                      : settings->mode == WC_MODE_RMSE ? values.spread * pow(10, -decades)
+                                                       : pow(10, decades / 3);
+}
+
+static void choose_table(dice *random, wc_settings *settings, scale values) {
+    static const int rows_of_frequencies[] = {1, 8, 64}, subbands[] = {1, 3, 7};
+    wc_step_table *table = &settings->table;
+    bool by_frequency = settings->transform == WC_TRANSFORM_DCT8 && !one_in(random, 4);
+    table->rows = by_frequency ? PICK(random, rows_of_frequencies) : 1 + (int)roll(random, 5);
+    table->columns = by_frequency ? 8 : PICK(random, subbands);
+    double least = fmin(fmax(values.spread * pow(10, -roll_between(random, 0, 5)), 1e-30), 1e30);
+    for (int index = 0; index < table->rows * table->columns; index++)
+        table->step[index] = (float)(least * roll_between(random, 1, 20));
+}
+
+static void choose_transform(dice *random, test_case *field, scale values) {
+    static const int bins[] = {2, 3, 4, 9, 16, 255, 1024};
+    wc_settings *settings = &field->settings;
+    bool exact = settings->mode == WC_MODE_LOSSLESS || settings->mode == WC_MODE_POINTWISE;
+    if (one_in(random, 4))
+        for (int axis = 0; axis < 3; axis++)
+            settings->levels[axis] =
+                (int)roll(random, 7) - (axis < 2 || settings->levels[0] || settings->levels[1] ? 1 : -1);
+    if (exact || one_in(random, 2))
+        return;
+    settings->transform = (wc_transform)(WC_TRANSFORM_CDF97 + roll(random, 4));
+    settings->seamless = settings->transform != WC_TRANSFORM_DCT8 && one_in(random, 3);
+    settings->spacing = one_in(random, 6) ? (wc_spacing)(1 + roll(random, 2)) : WC_SPACING_UNIFORM;
+    settings->bins = one_in(random, settings->spacing ? 2 : 10) ? PICK(random, bins) : 0;
+    if (one_in(random, 10))
+        settings->threshold = values.spread * pow(10, -roll_between(random, 0, 5));
+    else if (one_in(random, 10))
+        settings->drop = roll_between(random, 0, 0.999);
+    if (one_in(random, 8))
+        choose_table(random, settings, values);
+}
+
 test_case case_random(uint64_t seed) {
-    static void (*const choices[])(dice *, test_case *, scale) = {choose_values, choose_masks, choose_bound,
-                                                                  choose_chunk};
+    static void (*const choices[])(dice *, test_case *, scale) = {
+        choose_values, choose_masks, choose_bound, choose_chunk, choose_target, choose_transform};
     dice random = {seed};
     random.state = roll_bits(&random);
     test_case field = case_blank(choose_shape(&random));

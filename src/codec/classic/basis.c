@@ -2,7 +2,10 @@
 
 #include "codec/layout.h"
 
-enum { GAIN_DEPTHS = 4, VALUE_BITS = 24 };
+enum {
+    GAIN_DEPTHS = 4,
+    VALUE_BITS = 24
+};
 
 float wc_least_step(const wc_step_table *table) {
     float least = FLT_MAX;
@@ -14,18 +17,22 @@ float wc_least_step(const wc_step_table *table) {
 const char *wc_table_fault(const wc_step_table *table) {
     int rows = table->rows, columns = table->columns;
     bool by_frequency = columns == WC_BLOCK && (rows == 1 || rows == WC_BLOCK || rows == WC_BLOCK * WC_BLOCK);
-    bool by_subband = (columns == 1 || columns == 3 || columns == 7) && rows > 0 && rows <= WC_MAX_TRANSFORM_LEVELS;
+    bool by_subband =
+        (columns == 1 || columns == 3 || columns == 7) && rows > 0 && rows <= WC_MAX_TRANSFORM_LEVELS;
     if (!rows)
         return NULL;
     if (!by_frequency && !by_subband)
-        return "a table of steps has 1, 8 or 64 rows of 8 frequencies, or up to 30 rows of 1, 3 or 7 subbands";
+        return "a table of steps has 1, 8 or 64 rows of 8 frequencies, or up to 30 rows of 1, 3 or 7 "
+               "subbands";
     float most = 0;
     for (int index = 0; index < rows * columns; index++) {
         if (!(table->step[index] >= FLT_MIN && table->step[index] <= FLT_MAX))
             return "every step of a table must be a finite number above zero";
         most = WC_MAX(most, table->step[index]);
     }
-    return most > wc_least_step(table) * WC_MOST_TABLE_WEIGHT ? "the steps of a table may differ by a factor of 2^20 at most" : NULL;
+    return most > wc_least_step(table) * WC_MOST_TABLE_WEIGHT
+               ? "the steps of a table may differ by a factor of 2^20 at most"
+               : NULL;
 }
 
 /* How much longer one more level makes a synthesis function, in its even and its odd half. */
@@ -40,12 +47,14 @@ static float lifting_gain(wc_transform transform, int halvings, bool odd) {
 static float subband_weight(const wc_step_table *table, int depth, int axes, int parity) {
     if (!table->rows || wc_by_frequency(table))
         return 1;
-    const float *row = table->step + (ptrdiff_t)(parity ? WC_MIN(depth, table->rows - 1) : table->rows - 1) * table->columns;
+    const float *row =
+        table->step + (ptrdiff_t)(parity ? WC_MIN(depth, table->rows - 1) : table->rows - 1) * table->columns;
     float least = row[0];
     for (int column = 1; column < table->columns; column++)
         least = WC_MIN(least, row[column]);
     /* The columns are the level's bands if it has as many, and else those of x, y and z. */
-    int column = table->columns == wc_parity_coset(axes, axes) ? wc_parity_coset(axes, parity) : parity & table->columns;
+    int column = table->columns == wc_parity_coset(axes, axes) ? wc_parity_coset(axes, parity)
+                                                               : parity & table->columns;
     return column ? row[column - 1] : least;
 }
 
@@ -61,7 +70,8 @@ float wc_band_spread(const wc_basis *basis, int depth, int axes, int parity, con
 }
 
 float wc_stored_bin_value(double value) {
-    return wc_bits_float((wc_float_bits((float)value) + (1U << (31 - VALUE_BITS))) >> (32 - VALUE_BITS) << (32 - VALUE_BITS));
+    return wc_bits_float((wc_float_bits((float)value) + (1U << (31 - VALUE_BITS))) >>
+                         (32 - VALUE_BITS) << (32 - VALUE_BITS));
 }
 
 static void put_float(wc_bit_writer *writer, float value, int bits) {
@@ -81,6 +91,7 @@ void wc_basis_write(wc_bit_writer *writer, const wc_basis *basis) {
     wc_put_bits(writer, basis->seamless, 1);
     for (int axis = 0; axis < 3; axis++)
         wc_put_bits(writer, basis->levels[axis], 5);
+    wc_put_bits(writer, basis->stack, 3);
     wc_put_signed(writer, basis->exponent, 4);
     put_float(writer, basis->step, 32);
     put_float(writer, basis->bias, VALUE_BITS);
@@ -132,8 +143,10 @@ void wc_basis_read(wc_bit_reader *reader, wc_basis *basis) {
         int levels = basis->levels[axis] = (uint8_t)wc_get_bits(reader, 5);
         reader->failed |= blocks ? levels && levels != WC_BLOCK_LEVELS : levels > WC_MAX_TRANSFORM_LEVELS;
     }
+    basis->stack = (uint8_t)wc_get_bits(reader, 3);
     basis->exponent = wc_get_signed(reader, 4);
     read_quantizer(reader, basis);
-    
+
+    reader->failed |= basis->stack && (blocks || basis->seamless || basis->levels[0] || basis->table.rows);
     reader->failed |= blocks ? basis->seamless : wc_by_frequency(&basis->table);
 }

@@ -8,14 +8,17 @@
 enum {
     WC_BLOCK = 8, /* the DCT's */
     WC_BLOCK_LEVELS = 3,
-    WC_LIFTS = 4
+    WC_LIFTS = 4,
+    WC_MOST_STACK = 7
 };
 
 typedef struct wc_basis {
     wc_transform transform; /* automatic where there is none */
     bool seamless;
     uint8_t levels[3];
-    int exponent; /* of the unit */
+    uint8_t stack; /* levels along z alone that come first; the other levels then treat each of their planes
+                      alike */
+    int exponent;  /* of the unit */
 
     /* These are of orthonormal coefficients, divided by their entry in the table. */
     float step;
@@ -51,13 +54,16 @@ typedef struct wc_lifting {
 } wc_lifting;
 
 WC_INLINE wc_lifting wc_lifting_of(wc_transform transform) {
-    wc_lifting cdf97 = {{-1.586134342059924, -0.052980118572961, 0.882911075530934, 0.443506852043971}, 4, false};
+    wc_lifting cdf97 = {
+        {-1.586134342059924, -0.052980118572961, 0.882911075530934, 0.443506852043971}, 4, false};
     wc_lifting cdf53 = {{-0.5, 0.25, 0, 0}, 2, false}, haar = {{-1, 0.5, 0, 0}, 2, true};
     return transform == WC_TRANSFORM_CDF97 ? cdf97 : transform == WC_TRANSFORM_CDF53 ? cdf53 : haar;
 }
 
 /* The unit and its inverse must both be normal numbers of the working type. */
-WC_INLINE int wc_exponent_limit(wc_type type) { return wc_is_double(type) ? 1020 : 124; }
+WC_INLINE int wc_exponent_limit(wc_type type) {
+    return wc_is_double(type) ? 1020 : 124;
+}
 
 float wc_least_step(const wc_step_table *table);
 

@@ -3,11 +3,17 @@
 #include "codec/tables.h"
 
 /* In steps. A wider bin at zero saves more bits than its error costs. */
-#define DEAD_ZONE KNOB("DZ", 0.6)
+#define DEAD_ZONE 0.63
 
-enum { LOG_BINS = 255, BISECTIONS = 48, LLOYD_WORK = 1 << 14, LEAST_LLOYD_ROUNDS = 16 };
+enum {
+    LOG_BINS = 255,
+    BISECTIONS = 48,
+    LLOYD_WORK = 1 << 14,
+    LEAST_LLOYD_ROUNDS = 16
+};
 
-double wc_dead_zone(const wc_basis *basis, const wc_settings *settings, const wc_density *density, double step) {
+double wc_dead_zone(const wc_basis *basis, const wc_settings *settings, const wc_density *density,
+                    double step) {
     if (settings->drop > 0)
         return WC_MAX(wc_density_quantile(density, settings->drop), step / 2);
     if (settings->threshold > 0)
@@ -22,7 +28,8 @@ static double edge_between(double below, double above, double dead_zone) {
 }
 
 /* Values lie as densely as the cube root of the coefficients do, where there are many. */
-static double value_demand(const wc_density *density, int place, double dead_zone, double *low, double *high) {
+static double value_demand(const wc_density *density, int place, double dead_zone, double *low,
+                           double *high) {
     int sign = place < WC_SPECTRUM_BINS, bin = sign ? WC_SPECTRUM_BINS - 1 - place : place - WC_SPECTRUM_BINS;
     double start = wc_bin_start(bin), end = wc_bin_start(bin + 1), width = end - start;
     double count = density->before[sign][bin + 1].count - density->before[sign][bin].count;
@@ -90,7 +97,8 @@ static double climb(double first, double step, double growth, int count, double 
 }
 
 /* Values that mirror each other around a zero, or with an even count and no dead zone, around none. */
-static void mirror_values(const wc_density *density, bool logarithmic, int bins, double step, double dead_zone, double *values) {
+static void mirror_values(const wc_density *density, bool logarithmic, int bins, double step,
+                          double dead_zone, double *values) {
     int side = bins / 2;
     double *sizes = values + bins - side, first = bins % 2 ? WC_MAX(step, dead_zone + 0.4 * step) : step / 2;
     double slow = 1, fast = logarithmic ? WC_MAX(density->largest / step, 1) : 1;
@@ -110,14 +118,16 @@ static void store_bins(wc_basis *basis, int bins, const double *values, double d
     basis->zero = 0;
     for (int bin = 0; bin < bins; bin++) {
         basis->value[bin] = wc_stored_bin_value(WC_MIN(WC_MAX(values[bin], -WC_MOST_STEP), WC_MOST_STEP));
-        basis->edge[bin] = bin ? (float)edge_between(basis->value[bin - 1], basis->value[bin], dead_zone) : -INFINITY;
+        basis->edge[bin] =
+            bin ? (float)edge_between(basis->value[bin - 1], basis->value[bin], dead_zone) : -INFINITY;
         basis->zero = fabsf(basis->value[bin]) < fabsf(basis->value[basis->zero]) ? bin : basis->zero;
     }
 }
 
 void wc_design_bins(wc_basis *basis, const wc_settings *settings, const wc_density *density, double step) {
     int bins = settings->bins;
-    bool given_zone = settings->threshold > 0 || settings->drop > 0, spanning = bins && !wc_is_target(settings->mode);
+    bool given_zone = settings->threshold > 0 || settings->drop > 0,
+         spanning = bins && !wc_is_target(settings->mode);
     if (spanning && basis->spacing == WC_SPACING_UNIFORM)
         step = 2 * density->largest / bins;
     basis->step = (float)WC_MIN(WC_MAX(step, WC_LEAST_STEP), WC_MOST_STEP);
@@ -138,6 +148,8 @@ void wc_design_bins(wc_basis *basis, const wc_settings *settings, const wc_densi
         store_bins(basis, bins, values, dead_zone);
     } else if (wc_is_target(settings->mode)) {
         wc_mass first = wc_mass_of_sizes(density, dead_zone, WC_MAX(dead_zone, 1.5 * step));
-        basis->bias = first.count >= 1 ? wc_stored_bin_value(WC_MIN(WC_MAX(first.sum / first.count / step - 1, -1), 1)) : 0;
+        basis->bias = first.count >= 1
+                          ? wc_stored_bin_value(WC_MIN(WC_MAX(first.sum / first.count / step - 1, -1), 1))
+                          : 0;
     }
 }

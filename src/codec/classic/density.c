@@ -2,7 +2,9 @@
 
 #include "codec/tables.h"
 
-enum { COUNTED_STEPS = 24 };
+enum {
+    COUNTED_STEPS = 24
+};
 
 double wc_bin_start(int bin) {
     return bin ? wc_bits_float((uint32_t)(bin + WC_FIRST_BIN) << (23 - WC_OCTAVE_BITS)) : 0;
@@ -19,7 +21,8 @@ void wc_density_init(wc_density *density, const wc_spectrum *spectrum) {
         wc_mass *before = density->before[sign];
         before[0] = (wc_mass){0};
         for (int bin = 0; bin < WC_SPECTRUM_BINS; bin++) {
-            before[bin + 1] = add_evenly(before[bin], (double)spectrum->count[sign][bin], wc_bin_start(bin), wc_bin_start(bin + 1));
+            before[bin + 1] = add_evenly(before[bin], (double)spectrum->count[sign][bin], wc_bin_start(bin),
+                                         wc_bin_start(bin + 1));
             if (spectrum->count[sign][bin])
                 density->largest = WC_MAX(density->largest, wc_bin_start(bin + 1));
         }
@@ -27,7 +30,8 @@ void wc_density_init(wc_density *density, const wc_spectrum *spectrum) {
 }
 
 static int bin_of(double size) {
-    int bin = (int)(wc_double_bits(size) >> (52 - WC_OCTAVE_BITS)) - ((1023 - 127) << WC_OCTAVE_BITS) - WC_FIRST_BIN;
+    int bin = (int)(wc_double_bits(size) >> (52 - WC_OCTAVE_BITS)) - ((1023 - 127) << WC_OCTAVE_BITS) -
+              WC_FIRST_BIN;
     return WC_MIN(WC_MAX(bin, 0), WC_SPECTRUM_BINS);
 }
 
@@ -61,7 +65,8 @@ double wc_density_quantile(const wc_density *density, double share) {
     for (int bin = 0; bin < WC_SPECTRUM_BINS; bin++) {
         double after = density->before[0][bin + 1].count + density->before[1][bin + 1].count;
         if (after > wanted)
-            return wc_bin_start(bin) + (wc_bin_start(bin + 1) - wc_bin_start(bin)) * (wanted - before) / (after - before);
+            return wc_bin_start(bin) +
+                   (wc_bin_start(bin + 1) - wc_bin_start(bin)) * (wanted - before) / (after - before);
         before = after;
     }
     return 0;
@@ -70,7 +75,8 @@ double wc_density_quantile(const wc_density *density, double share) {
 double wc_uniform_distortion(const wc_density *density, double step, double threshold) {
     double end = WC_MAX(threshold, 1.5 * step);
     wc_mass first = wc_mass_of_sizes(density, threshold, end);
-    return wc_mass_of_sizes(density, 0, threshold).squares + first.count * (end - threshold) * (end - threshold) / 12 +
+    return wc_mass_of_sizes(density, 0, threshold).squares +
+           first.count * (end - threshold) * (end - threshold) / 12 +
            wc_mass_of_sizes(density, end, INFINITY).count * step * step / 12;
 }
 

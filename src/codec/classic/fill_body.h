@@ -2,10 +2,11 @@
 
 WC_INLINE void WC_NAME(wc_load_row)(const wc_op *op, const WC_NAME(wc_row) * row) {
     const uint32_t *extent = op->from.extent;
-    size_t start = WC_NAME(wc_row_start)(&op->from, WC_MIN(row->z, extent[0] - 1), WC_MIN(row->y, extent[1] - 1));
+    size_t start =
+        WC_NAME(wc_row_start)(&op->from, WC_MIN(row->z, extent[0] - 1), WC_MIN(row->y, extent[1] - 1));
     WC_REAL *to = WC_NAME(wc_reals)(&op->to, row->z, row->y);
     WC_REAL middle = (WC_REAL)op->scene->middle, per_unit = 1 / (WC_REAL)op->scene->unit;
-    WC_EACH_POINT(x, op->size[2]) {
+    WC_EACH_POINT (x, op->size[2]) {
         WC_REAL value = WC_NAME(wc_load)(op->from.data, start + WC_MIN(x, extent[2] - 1), op->scene->type);
         bool coded = WC_NAME(wc_is_coded)(&row->rule, value, true);
         to[x] = coded ? WC_NAME(wc_in_units)(value, middle, per_unit) : (WC_REAL)NAN;
@@ -15,7 +16,7 @@ WC_INLINE void WC_NAME(wc_load_row)(const wc_op *op, const WC_NAME(wc_row) * row
 WC_INLINE void WC_NAME(wc_mean_row)(const wc_op *op, const WC_NAME(wc_row) * row) {
     const uint32_t *extent = op->from.extent;
     uint32_t dz = wc_has_axis(op->axes, 0), dy = wc_has_axis(op->axes, 1), dx = wc_has_axis(op->axes, 2);
-    WC_EACH_POINT(x, op->size[2]) {
+    WC_EACH_POINT (x, op->size[2]) {
         WC_REAL sum = 0, count = 0;
         for (uint32_t z = row->z << dz; z < WC_MIN((row->z + 1) << dz, extent[0]); z++)
             for (uint32_t y = row->y << dy; y < WC_MIN((row->y + 1) << dy, extent[1]); y++)
@@ -44,7 +45,7 @@ WC_INLINE void WC_NAME(wc_fill_row)(const wc_op *op, const WC_NAME(wc_row) * row
     uint32_t planes[2], rows[2], columns[2];
     WC_NAME(wc_coarse_pair)(op, 0, row->z, planes);
     WC_NAME(wc_coarse_pair)(op, 1, row->y, rows);
-    WC_EACH_POINT(x, op->size[2]) {
+    WC_EACH_POINT (x, op->size[2]) {
         WC_REAL value = WC_NAME(wc_reals)(&op->from, row->z, row->y)[x], along[4] = {0};
         if (isnan(value)) {
             WC_NAME(wc_coarse_pair)(op, 2, (uint32_t)x, columns);

@@ -1,5 +1,6 @@
-/* The steps of the classic transforms. Each works on a box, in any order within it. Shared code writes a chunk's
- * steps as a script, and a back end only has to perform them. Views hold reals unless they say otherwise. */
+/* The steps of the classic transforms. Each works on a box, in any order within it. Shared code writes a
+ * chunk's steps as a script, and a back end only has to perform them. Views hold reals unless they say
+ * otherwise. */
 #ifndef WC_OPS_H
 #define WC_OPS_H
 
@@ -7,18 +8,19 @@
 
 /* In the order in which a script has them. */
 typedef enum wc_op_kind {
-    WC_OP_LOAD,      /* values `from` into units, NaN where masked; `to` may be larger, and repeats the edge */
-    WC_OP_MEAN,      /* halves `axes`, leaving out NaN */
-    WC_OP_FILL,      /* copies, but takes NaN from the coarser `other`, or as zero if that has no data */
-    WC_OP_ANALYSE,   /* one level of a wavelet: details into `coefficients`, the approximation into `to` */
-    WC_OP_DCT,       /* of lines of `to` */
-    WC_OP_COUNT,     /* a level's coefficients into the spectrum */
-    WC_OP_QUANTIZE,  /* and into residuals */
-    WC_OP_DIFFER,    /* the approximation into residuals: its indices, less those before them along each axis */
-    WC_OP_WIDEN,     /* those residuals into the whole numbers `to` */
-    WC_OP_SUM,       /* running sums along lines of those */
-    WC_OP_PLACE,     /* the indices `from` into the approximation */
-    WC_OP_RESTORE,   /* a level's residuals into coefficients */
+    WC_OP_LOAD,     /* values `from` into units, NaN where masked; `to` may be larger, and repeats the edge */
+    WC_OP_MEAN,     /* halves `axes`, leaving out NaN */
+    WC_OP_FILL,     /* copies, but takes NaN from the coarser `other`, or as zero if that has no data */
+    WC_OP_ANALYSE,  /* one level of a wavelet: details into `coefficients`, the approximation into `to` */
+    WC_OP_SCALE,    /* `to` by the first spread */
+    WC_OP_DCT,      /* of lines of `to` */
+    WC_OP_COUNT,    /* a level's coefficients into the spectrum */
+    WC_OP_QUANTIZE, /* and into residuals */
+    WC_OP_DIFFER,  /* the approximation into residuals: its indices, less those before them along each axis */
+    WC_OP_WIDEN,   /* those residuals into the whole numbers `to` */
+    WC_OP_SUM,     /* running sums along lines of those */
+    WC_OP_PLACE,   /* the indices `from` into the approximation */
+    WC_OP_RESTORE, /* a level's residuals into coefficients */
     WC_OP_UNDO_DCT,
     WC_OP_SYNTHESISE, /* the approximation `from` and the details into `to` */
     WC_OP_CORRECT,    /* compares `from` with the values `other`; may keep the decoded values in `to` */
@@ -26,7 +28,11 @@ typedef enum wc_op_kind {
 } wc_op_kind;
 
 /* A histogram of coefficients, 16 bins an octave from 2^-24 units, for each sign. */
-enum { WC_OCTAVE_BITS = 4, WC_SPECTRUM_BINS = 64 << WC_OCTAVE_BITS, WC_FIRST_BIN = (127 - 24) << WC_OCTAVE_BITS };
+enum {
+    WC_OCTAVE_BITS = 4,
+    WC_SPECTRUM_BINS = 64 << WC_OCTAVE_BITS,
+    WC_FIRST_BIN = (127 - 24) << WC_OCTAVE_BITS
+};
 
 typedef struct wc_spectrum {
     int64_t count[2][WC_SPECTRUM_BINS];
@@ -45,14 +51,17 @@ typedef struct wc_scene {
 
 typedef struct wc_op {
     wc_op_kind kind;
-    int order; /* among a script's steps of one kind; steps of many scripts that agree in both can go together */
+    int order; /* among a script's steps of one kind; steps of many scripts that agree in both can go together
+                */
     const wc_scene *scene;
     uint32_t size[3]; /* planes, rows and points to visit */
     wc_view from, to, other;
     int axes;
-    uint32_t skip[3]; /* where the first of them lies in `from`, in `other` doubled, or among a level's cells */
+    uint32_t
+        skip[3]; /* where the first of them lies in `from`, in `other` doubled, or among a level's cells */
 
-    /* Lines, and the approximation's points, lie at these strides in `to`, or in `from` for its differences. */
+    /* Lines, and the approximation's points, lie at these strides in `to`, or in `from` for its differences.
+     */
     size_t stride[3], line_stride;
     uint32_t length;
 
@@ -69,16 +78,21 @@ typedef struct wc_op {
     int coarsen;
 } wc_op;
 
-enum { WC_FLAT_RUN = 1024 };
+enum {
+    WC_FLAT_RUN = 1024
+};
 
 #ifdef __CUDACC__
 typedef unsigned wc_bin_count;
-#define WC_EACH_POINT(x, count) for (uint32_t x = row->first, stop = (uint32_t)(count); x < stop; x += WC_LANES)
-#define WC_EACH_POINT_TOGETHER(x, count) _Pragma("unroll 4") WC_EACH_POINT(x, count)
+#define WC_EACH_POINT(x, count)                                                                              \
+    for (uint32_t x = row->first, stop = (uint32_t)(count); x < stop; x += WC_LANES)
+#define WC_EACH_POINT_TOGETHER(x, count) _Pragma("unroll 4") WC_EACH_POINT (x, count)
 #else
 typedef int64_t wc_bin_count;
 #define WC_EACH_POINT(x, count) for (size_t x = row->first, stop = (count); x < stop; x++)
-#define WC_EACH_POINT_TOGETHER(x, count) WC_VECTORIZE WC_EACH_POINT(x, count)
+#define WC_EACH_POINT_TOGETHER(x, count)                                                                     \
+    WC_VECTORIZE                                                                                             \
+    WC_EACH_POINT (x, count)
 #endif
 
 /* On a GPU other threads may be at the same word. */

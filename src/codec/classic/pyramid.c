@@ -4,7 +4,12 @@
 #include "script.h"
 #include "setup.h"
 
-enum { FIELD, MEAN, FILLED, APPROXIMATION };
+enum {
+    FIELD,
+    MEAN,
+    FILLED,
+    APPROXIMATION
+};
 
 static int add_layer(wc_pyramid *pyramid, int kind, int axes, int input, int coarse) {
     wc_layer *layer = &pyramid->layer[pyramid->layers];
@@ -46,13 +51,15 @@ static void describe_basis(const wc_pyramid *pyramid, wc_basis *basis) {
     wc_basis_start(basis, pyramid->type, &pyramid->settings, &pyramid->range, size, WC_ALL_AXES);
 }
 
-bool wc_pyramid_plan(wc_pyramid *pyramid, const wc_grid *grid, const wc_settings *settings, const wc_range *range) {
+bool wc_pyramid_plan(wc_pyramid *pyramid, const wc_grid *grid, const wc_settings *settings,
+                     const wc_range *range) {
     if (!wc_can_be_seamless(grid, settings, range))
         return false;
     memset(pyramid, 0, sizeof *pyramid);
     pyramid->layers = 1;
     pyramid->value_size = wc_is_double(grid->type) ? 8 : 4;
-    pyramid->layer[0] = (wc_layer){{grid->size[0], grid->size[1], grid->size[2]}, .inputs = {-1, -1}, .final = true};
+    pyramid->layer[0] =
+        (wc_layer){{grid->size[0], grid->size[1], grid->size[2]}, .inputs = {-1, -1}, .final = true};
     pyramid->type = grid->type;
     pyramid->settings = *settings;
     pyramid->range = *range;
@@ -63,7 +70,8 @@ bool wc_pyramid_plan(wc_pyramid *pyramid, const wc_grid *grid, const wc_settings
     wc_site site = site_of(pyramid, &(wc_region){{0}, {1, 1, 1}});
     wc_window window = wc_first_window(&basis, &site), next = wc_next_window(&basis, &window);
     int filled = wc_has_mask(range, pyramid->points) ? add_filling(pyramid, window.axes) : -1, finer = 0;
-    for (int first_final = filled < 0 ? pyramid->layers : filled; first_final < pyramid->layers; first_final++)
+    for (int first_final = filled < 0 ? pyramid->layers : filled; first_final < pyramid->layers;
+         first_final++)
         pyramid->layer[first_final].final = true;
     for (; next.axes; window = next, next = wc_next_window(&basis, &window)) {
         finer = add_layer(pyramid, APPROXIMATION, window.axes, finer, finer ? -1 : filled);
@@ -78,7 +86,8 @@ static wc_region double_region(const wc_region *cells, const uint64_t whole[3], 
     for (int axis = 0; axis < 3; axis++) {
         uint32_t halved = wc_has_axis(axes, axis);
         points.origin[axis] = cells->origin[axis] << halved;
-        points.extent[axis] = (uint32_t)WC_MIN((uint64_t)cells->extent[axis] << halved, whole[axis] - points.origin[axis]);
+        points.extent[axis] =
+            (uint32_t)WC_MIN((uint64_t)cells->extent[axis] << halved, whole[axis] - points.origin[axis]);
     }
     return points;
 }
@@ -90,7 +99,8 @@ static wc_transform wavelet_of(const wc_pyramid *pyramid) {
 int wc_layer_needs(const wc_pyramid *pyramid, int layer, const wc_region *region, wc_need needs[2]) {
     const wc_layer *own = &pyramid->layer[layer];
     const uint64_t *whole = pyramid->layer[own->inputs[0]].size;
-    needs[0] = (wc_need){own->inputs[0], own->kind == FILLED ? *region : double_region(region, whole, own->axes)};
+    needs[0] =
+        (wc_need){own->inputs[0], own->kind == FILLED ? *region : double_region(region, whole, own->axes)};
     if (own->kind == APPROXIMATION)
         needs[0].region = wc_widen_region(&needs[0].region, whole, own->axes, wavelet_of(pyramid));
     uint32_t skip[3];
@@ -112,9 +122,10 @@ int wc_chunk_needs(const wc_pyramid *pyramid, const wc_place *place, wc_need nee
         if (pyramid->layer[layer].kind == APPROXIMATION)
             window = wc_next_window(&basis, &window);
         if (pyramid->layer[layer].final)
-            needs[count++] = (wc_need){layer, pyramid->layer[layer].kind == FILLED
-                                                  ? wc_coarser_region(&window.source, window.whole, window.axes, skip)
-                                                  : window.source};
+            needs[count++] =
+                (wc_need){layer, pyramid->layer[layer].kind == FILLED
+                                     ? wc_coarser_region(&window.source, window.whole, window.axes, skip)
+                                     : window.source};
     }
     return count;
 }
@@ -126,7 +137,8 @@ typedef struct patches {
     wc_quantizer quantizer;
 } patches;
 
-static void approximate(wc_script *script, const patches *call, const wc_patch *patch, const wc_region *source, wc_op *op) {
+static void approximate(wc_script *script, const patches *call, const wc_patch *patch,
+                        const wc_region *source, wc_op *op) {
     const wc_layer *layer = &call->pyramid->layer[call->layer];
     wc_region held = double_region(&patch->region, call->pyramid->layer[layer->inputs[0]].size, layer->axes);
     for (int axis = 0; axis < 3; axis++) {
@@ -155,27 +167,31 @@ static void write_patch(const void *user, size_t index, wc_script *script) {
     wc_op op = {.kind = WC_OP_MEAN, .from = inputs[0], .to = patch->output, .axes = layer->axes};
     memcpy(op.to.extent, patch->region.extent, sizeof op.to.extent);
 
-    op.raw = !layer->inputs[0] && layer->kind == APPROXIMATION && count == 1 && !wc_is_integer(call->pyramid->type);
+    op.raw = !layer->inputs[0] && layer->kind == APPROXIMATION && count == 1 &&
+             !wc_is_integer(call->pyramid->type);
     if (!layer->inputs[0] && !op.raw)
         op.from = wc_script_load(script, &inputs[0], inputs[0].extent);
     uint32_t skip[3];
     wc_coarser_region(&needs[0].region, call->pyramid->layer[layer->inputs[0]].size, layer->axes, skip);
     if (layer->kind == FILLED || count == 2)
-        wc_script_fill(script, &op.from, layer->kind == FILLED ? &op.to : &op.from, &inputs[1], layer->axes, skip, 0);
+        wc_script_fill(script, &op.from, layer->kind == FILLED ? &op.to : &op.from, &inputs[1], layer->axes,
+                       skip, 0);
     if (layer->kind == MEAN)
         wc_script_add(script, &op, op.to.extent);
     if (layer->kind == APPROXIMATION)
         approximate(script, call, patch, &needs[0].region, &op);
 }
 
-wc_status wc_pyramid_compute(wc_context *context, const wc_pyramid *pyramid, int layer, const wc_patch *list, size_t count) {
+wc_status wc_pyramid_compute(wc_context *context, const wc_pyramid *pyramid, int layer, const wc_patch *list,
+                             size_t count) {
     if (!count)
         return WC_OK;
     fenv_t saved = wc_enter_arithmetic();
     wc_basis basis;
     describe_basis(pyramid, &basis);
     wc_promise promise = wc_classic_promise(&pyramid->settings, &pyramid->range);
-    patches call = {pyramid, list, layer, basis.exponent, wc_quantizer_choose(pyramid->type, &promise, &pyramid->range, pyramid->points)};
+    patches call = {pyramid, list, layer, basis.exponent,
+                    wc_quantizer_choose(pyramid->type, &promise, &pyramid->range, pyramid->points)};
     wc_errands errands = {write_patch, &call, &basis, 8 * wc_points(list->region.extent), NULL};
     wc_status status = context->backend->perform(context, &errands, count);
     wc_leave_arithmetic(&saved);

@@ -1,56 +1,96 @@
-/* From the inverse transform to decoded values. */
+/* From the inverse transform to decoded values. Its result is the prediction of a point, which a level of
+ * corrections may mend. */
 
-/* The transform's result is the prediction of a point. Without a level of corrections it also stands.
- * `plain` says that the type is the working one, that there are no corrections, and that `to` is not wanted. */
-WC_INLINE void WC_NAME(wc_correct_row)(const wc_op *op, WC_NAME(wc_row) * row, bool plain) {
-    const wc_scene *scene = op->scene;
-    wc_type type = plain ? WC_NATIVE : scene->type;
+WC_INLINE WC_REAL WC_NAME(wc_from_units)(WC_REAL units, WC_REAL middle, WC_REAL unit) {
+    return WC_MATH(fma)(units, unit, middle);
+}
+
+WC_INLINE void WC_NAME(wc_note_error)(WC_NAME(wc_row) * row, WC_REAL error, WC_REAL scale) {
+    row->worst = WC_MAX(row->worst, error);
+    WC_NAME(wc_add_square)(&row->squares, error * scale);
+}
+
+WC_INLINE void WC_NAME(wc_note_exact)(const wc_op *op, WC_NAME(wc_row) * row, size_t x) {
+    wc_set_mask_bit(op->scene->mask + wc_mask_row(op->size, row->z, row->y), (uint32_t)x);
+    row->exact++;
+}
+
+/* For the working type without corrections. The first loop stores nothing, so that its loads can go together.
+ */
+WC_INLINE void WC_NAME(wc_measure_row)(const wc_op *op, WC_NAME(wc_row) * row) {
     WC_NAME(wc_rule) rule = row->rule;
-    rule.integers &= !plain;
+    rule.integers = false;
+    WC_REAL unit = (WC_REAL)op->scene->unit, middle = (WC_REAL)op->scene->middle,
+            scale = (WC_REAL)op->scene->error_scale;
+    const WC_REAL *from = WC_NAME(wc_reals)(&op->from, row->z, row->y),
+                  *values = WC_NAME(wc_reals)(&op->other, row->z, row->y);
+    bool masked = false;
+    WC_EACH_POINT_TOGETHER (x, op->size[2]) {
+        WC_REAL decoded = WC_NAME(wc_settle)(&rule, WC_NAME(wc_from_units)(from[x], middle, unit));
+        bool coded = WC_NAME(wc_is_coded)(&rule, values[x], false);
+        WC_NAME(wc_note_error)(row, coded ? WC_MATH(fabs)(decoded - values[x]) : 0, scale);
+        masked |= !coded;
+    }
+    WC_EACH_POINT (x, masked ? op->size[2] : 0)
+        if (!WC_NAME(wc_is_coded)(&rule, values[x], false))
+            WC_NAME(wc_note_exact)(op, row, x);
+}
+
+WC_INLINE void WC_NAME(wc_correct_row)(const wc_op *op, WC_NAME(wc_row) * row) {
+    const wc_scene *scene = op->scene;
     WC_REAL unit = (WC_REAL)scene->unit, middle = (WC_REAL)scene->middle, scale = (WC_REAL)scene->error_scale;
     const WC_REAL *from = WC_NAME(wc_reals)(&op->from, row->z, row->y);
-    const void *values = op->other.data;
-    size_t start = WC_NAME(wc_row_start)(&op->other, row->z, row->y), slot = WC_NAME(wc_first_slot)(op, row->z, row->y);
-    WC_EACH_POINT(x, op->size[2]) {
-        WC_REAL value = WC_NAME(wc_load)(values, start + x, type), prediction = WC_MATH(fma)(from[x], unit, middle);
+    size_t start = WC_NAME(wc_row_start)(&op->other, row->z, row->y),
+           slot = WC_NAME(wc_first_slot)(op, row->z, row->y);
+    int size = wc_value_size(scene->type);
+    WC_EACH_POINT (x, op->size[2]) {
+        WC_REAL value = WC_NAME(wc_load)(op->other.data, start + x, scene->type);
+        WC_REAL prediction = WC_NAME(wc_from_units)(from[x], middle, unit);
         WC_NAME(wc_outcome) outcome;
-        if (!plain && op->residuals) {
-            outcome = WC_NAME(wc_quantize)(&rule, WC_UNIFORM, prediction, value, true);
+        if (op->residuals) {
+            outcome = WC_NAME(wc_quantize)(&row->rule, WC_UNIFORM, prediction, value, true);
             row->wide |= WC_NAME(wc_store_residual)(op, slot + x, outcome.residual);
             if (outcome.exact)
                 op->residuals[slot + x] = WC_ABSENT;
         } else {
-            outcome.exact = !WC_NAME(wc_is_coded)(&rule, value, false);
-            outcome.decoded = WC_NAME(wc_restore)(&rule, WC_UNIFORM, prediction, 0, false);
+            outcome.exact = !WC_NAME(wc_is_coded)(&row->rule, value, false);
+            outcome.decoded = WC_NAME(wc_restore)(&row->rule, WC_UNIFORM, prediction, 0, false);
             outcome.error = outcome.exact ? 0 : WC_MATH(fabs)(outcome.decoded - value);
         }
-        if (outcome.exact) {
-            wc_set_mask_bit(scene->mask + wc_mask_row(op->size, row->z, row->y), (uint32_t)x);
-            row->exact++;
-        }
-        row->worst = WC_MAX(row->worst, outcome.error);
-        WC_NAME(wc_add_square)(&row->squares, outcome.error * scale);
-        if (!plain && op->to.data)
-            wc_store_bits(op->to.data, slot + x, wc_value_size(type),
-                          outcome.exact ? wc_load_bits(values, start + x, wc_value_size(type))
-                                        : WC_NAME(wc_stored_bits)(outcome.decoded, type));
+        if (outcome.exact)
+            WC_NAME(wc_note_exact)(op, row, x);
+        WC_NAME(wc_note_error)(row, outcome.error, scale);
+        if (op->to.data)
+            wc_store_bits(op->to.data, slot + x, size,
+                          outcome.exact ? wc_load_bits(op->other.data, start + x, size)
+                                        : WC_NAME(wc_stored_bits)(outcome.decoded, scene->type));
     }
     WC_NAME(wc_mark_tail)(op, row);
 }
 
-/* `plain` says that the type is the working one, that there are no corrections, and that every point is wanted. */
-WC_INLINE void WC_NAME(wc_emit_row)(const wc_op *op, const WC_NAME(wc_row) * row, bool plain) {
-    wc_type type = plain ? WC_NATIVE : op->scene->type;
+/* For the working type without corrections, where every point is wanted. */
+WC_INLINE void WC_NAME(wc_emit_plain_row)(const wc_op *op, const WC_NAME(wc_row) * row,
+                                          const WC_REAL *__restrict from, WC_REAL *__restrict to) {
     WC_NAME(wc_rule) rule = row->rule;
-    rule.integers &= !plain;
-    int coarsen = plain ? 0 : op->coarsen;
+    rule.integers = false;
+    WC_REAL unit = (WC_REAL)op->scene->unit, middle = (WC_REAL)op->scene->middle;
+    WC_EACH_POINT_TOGETHER (x, op->size[2])
+        to[x] =
+            WC_NAME(wc_restore)(&rule, WC_UNIFORM, WC_NAME(wc_from_units)(from[x], middle, unit), 0, false);
+}
+
+WC_INLINE void WC_NAME(wc_emit_row)(const wc_op *op, const WC_NAME(wc_row) * row) {
+    wc_type type = op->scene->type;
+    int coarsen = op->coarsen;
     WC_REAL unit = (WC_REAL)op->scene->unit, middle = (WC_REAL)op->scene->middle;
     const WC_REAL *from = WC_NAME(wc_reals)(&op->from, row->z << coarsen, row->y << coarsen);
-    void *to = (char *)op->to.data + WC_NAME(wc_row_start)(&op->to, row->z, row->y) * wc_value_size(type);
+    size_t start = WC_NAME(wc_row_start)(&op->to, row->z, row->y);
     size_t slot = WC_NAME(wc_first_slot)(op, row->z << coarsen, row->y << coarsen);
-    WC_EACH_POINT_TOGETHER(x, op->size[2]) {
-        WC_WHOLE residual = !plain && op->residuals ? WC_NAME(wc_load_residual)(op, slot + (x << coarsen)) : 0;
-        WC_REAL value = WC_NAME(wc_restore)(&rule, WC_UNIFORM, WC_MATH(fma)(from[x << coarsen], unit, middle), residual, false);
-        wc_store_bits(to, x, wc_value_size(type), WC_NAME(wc_stored_bits)(value, type));
+    WC_EACH_POINT (x, op->size[2]) {
+        WC_WHOLE residual = op->residuals ? WC_NAME(wc_load_residual)(op, slot + (x << coarsen)) : 0;
+        WC_REAL value =
+            WC_NAME(wc_restore)(&row->rule, WC_UNIFORM,
+                                WC_NAME(wc_from_units)(from[x << coarsen], middle, unit), residual, false);
+        wc_store_bits(op->to.data, start + x, wc_value_size(type), WC_NAME(wc_stored_bits)(value, type));
     }
 }

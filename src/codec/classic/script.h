@@ -8,13 +8,15 @@
 /* From values to residuals, and back again to measure and correct the result. */
 void wc_script_encode(wc_script *script, const wc_plan *plan, const wc_chunk_job *job, const wc_work *work);
 
-void wc_script_decode(wc_script *script, const wc_plan *plan, const wc_work *work, int coarsen, const wc_view *output);
+void wc_script_decode(wc_script *script, const wc_plan *plan, const wc_work *work, int coarsen,
+                      const wc_view *output);
 
 /* Counts the coefficients that stand within the chunk. */
 void wc_script_count(wc_script *script, const wc_plan *plan, const wc_chunk_job *job);
 
 /* The transform alone, unquantised, between a view of reals and coefficients in the order of their slots. */
-void wc_script_transform(wc_script *script, const wc_plan *plan, const wc_view *values, void *coefficients, bool forward);
+void wc_script_transform(wc_script *script, const wc_plan *plan, const wc_view *values, void *coefficients,
+                         bool forward);
 
 /* The most scratch that encoding or decoding takes, in reals. */
 size_t wc_script_reals(const wc_plan *plan);
@@ -26,7 +28,7 @@ void wc_script_add(wc_script *script, wc_op *op, const uint32_t size[3]);
 
 /* Values into units, in a view of their own. */
 wc_view wc_script_load(wc_script *script, const wc_view *values, const uint32_t extent[3]);
-void wc_script_fill(wc_script *script, const wc_view *from, const wc_view *to, const wc_view *coarse, int axes,
-                    const uint32_t skip[3], int order);
+void wc_script_fill(wc_script *script, const wc_view *from, const wc_view *to, const wc_view *coarse,
+                    int axes, const uint32_t skip[3], int order);
 
 #endif

@@ -18,8 +18,8 @@ bool wc_wants_spectrum(const wc_settings *settings) {
 }
 
 bool wc_wants_classic(const wc_settings *settings) {
-    return wc_is_classic(settings->transform) || settings->seamless || settings->table.rows || settings->threshold > 0 ||
-           wc_wants_spectrum(settings);
+    return wc_is_classic(settings->transform) || settings->seamless || settings->table.rows ||
+           settings->threshold > 0 || wc_wants_spectrum(settings);
 }
 
 wc_promise wc_classic_promise(const wc_settings *settings, const wc_range *range) {
@@ -38,14 +38,17 @@ bool wc_can_transform(wc_type type, const wc_promise *promise, const wc_range *r
 }
 
 bool wc_can_be_seamless(const wc_grid *grid, const wc_settings *settings, const wc_range *range) {
-    if (!settings->seamless || !wc_grid_points(grid) || !range->valid || !wc_chunks_fit_windows(grid, settings))
+    if (!settings->seamless || !wc_grid_points(grid) || !range->valid ||
+        !wc_chunks_fit_windows(grid, settings))
         return false;
     wc_promise promise = wc_classic_promise(settings, range);
     return wc_can_transform(grid->type, &promise, range);
 }
 
 bool wc_chunks_fit_windows(const wc_grid *grid, const wc_settings *settings) {
-    enum { MOST_ADDED = 18 }; /* by a seamless window's two margins on each side, or by padding to whole blocks */
+    enum {
+        MOST_ADDED = 18
+    }; /* by a seamless window's two margins on each side, or by padding to whole blocks */
     uint64_t points = 1;
     for (int axis = 0; axis < 3; axis++)
         points *= grid->chunk[axis] + (grid->size[axis] > 1 && settings->levels[axis] ? MOST_ADDED : 0);
@@ -77,9 +80,14 @@ void wc_basis_start(wc_basis *basis, wc_type type, const wc_settings *settings, 
     for (int axis = 0; axis < 3; axis++) {
         int levels = settings->levels[axis];
         if (levels == WC_AUTO_LEVELS)
-            levels = wc_has_axis(axes & table_axes(&settings->table), axis) ? automatic_levels(basis, size[axis], long_axes) : 0;
-        basis->levels[axis] = (uint8_t)(basis->transform == WC_TRANSFORM_DCT8 && levels ? WC_BLOCK_LEVELS : levels);
+            levels = wc_has_axis(axes & table_axes(&settings->table), axis)
+                         ? automatic_levels(basis, size[axis], long_axes)
+                         : 0;
+        basis->levels[axis] =
+            (uint8_t)(basis->transform == WC_TRANSFORM_DCT8 && levels ? WC_BLOCK_LEVELS : levels);
     }
+
+    basis->stack = (uint8_t)(axes & WC_STACKED ? automatic_levels(basis, size[0], long_axes) : 0);
 
     int limit = wc_exponent_limit(type);
     frexp(wc_is_target(settings->mode) ? wc_range_width(range) : settings->bound, &basis->exponent);

@@ -5,6 +5,10 @@
 #include "codec/quantizer.h"
 #include "windows.h"
 
+enum {
+    WC_STACKED = WC_ALL_AXES + 1
+};
+
 /* The classic transform that the settings name or imply; 9/7 where they leave it open. */
 wc_transform wc_classic_transform(const wc_settings *settings);
 
@@ -25,8 +29,8 @@ bool wc_can_be_seamless(const wc_grid *grid, const wc_settings *settings, const 
 /* Whether any chunk of the grid stays within what a classic transform can work on. */
 bool wc_chunks_fit_windows(const wc_grid *grid, const wc_settings *settings);
 
-/* Sets all but the quantiser. `size` is what is transformed as one, and automatic levels keep to `axes`.
- * `range` is needed only under a target. */
+/* Sets all but the quantiser. `size` is what is transformed as one, and automatic levels keep to `axes`,
+ * which may also have WC_STACKED. `range` is needed only under a target. */
 void wc_basis_start(wc_basis *basis, wc_type type, const wc_settings *settings, const wc_range *range,
                     const uint64_t size[3], int axes);
 

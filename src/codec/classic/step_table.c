@@ -4,7 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_EXPONENT = 400, MOST_QUOTED = 24 };
+enum {
+    MOST_EXPONENT = 400,
+    MOST_QUOTED = 24
+};
 
 typedef struct parser {
     const char *at, *end;
@@ -114,7 +117,8 @@ static void next_line(parser *self) {
     self->line += self->line < INT32_MAX;
 }
 
-wc_status wc_parse_step_table(const char *text, size_t size, wc_step_table *table, char *cause, size_t cause_size) {
+wc_status wc_parse_step_table(const char *text, size_t size, wc_step_table *table, char *cause,
+                              size_t cause_size) {
     parser self = {.line = 1, .cause_size = cause ? cause_size : 0};
     self.cause = cause;
     if (!table || !text)

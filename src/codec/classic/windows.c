@@ -28,7 +28,8 @@ wc_region wc_coarser_region(const wc_region *region, const uint64_t whole[3], in
     return coarser;
 }
 
-wc_region wc_widen_region(const wc_region *region, const uint64_t whole[3], int axes, wc_transform transform) {
+wc_region wc_widen_region(const wc_region *region, const uint64_t whole[3], int axes,
+                          wc_transform transform) {
     wc_lifting lifting = wc_lifting_of(transform);
     uint64_t reach = lifting.paired ? 0 : (uint64_t)lifting.steps;
     wc_region wider = *region;
@@ -57,7 +58,8 @@ wc_window wc_first_window(const wc_basis *basis, const wc_site *site) {
         window.whole[axis] = site->whole[axis];
         /* The DCT takes whole blocks. */
         if (basis->transform == WC_TRANSFORM_DCT8 && basis->levels[axis] && site->whole[axis] > 1)
-            window.whole[axis] = window.needed.extent[axis] = (uint32_t)wc_round_up(site->whole[axis], WC_BLOCK);
+            window.whole[axis] = window.needed.extent[axis] =
+                (uint32_t)wc_round_up(site->whole[axis], WC_BLOCK);
     }
     return open_window(basis, window);
 }

@@ -1,5 +1,6 @@
-/* The part of each level of a classic transform that a chunk holds. A chunk that is transformed alone holds all
- * of its own. A seamless one holds a window on the field's, wide enough to give back its points exactly. */
+/* The part of each level of a classic transform that a chunk holds. A chunk that is transformed alone holds
+ * all of its own. A seamless one holds a window on the field's, wide enough to give back its points exactly.
+ */
 #ifndef WC_WINDOWS_H
 #define WC_WINDOWS_H
 
@@ -36,7 +37,8 @@ bool wc_window_fits(const wc_basis *basis, const wc_site *site);
 /* The cells that a region of even origin divides into. */
 wc_region wc_halve_region(const wc_region *region, int axes);
 
-/* The points of the next coarser filling that a region is filled from, and where it starts in them, doubled. */
+/* The points of the next coarser filling that a region is filled from, and where it starts in them, doubled.
+ */
 wc_region wc_coarser_region(const wc_region *region, const uint64_t whole[3], int axes, uint32_t skip[3]);
 
 /* Adds what lifting reaches along `axes`, as far as the grid goes. */

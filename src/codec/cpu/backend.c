@@ -1,7 +1,6 @@
 /* The CPU back end: each thread takes whole chunks. */
 #include "codec/backend.h"
 
-
 #include "worker.h"
 
 #include <stdatomic.h>
@@ -10,7 +9,7 @@
 typedef struct cpu_state {
     const wc_kernels *kernels;
     wc_scheduler *scheduler;
-    
+
     wc_worker *workers[]; /* made when their thread first has a chunk */
 } cpu_state;
 
@@ -32,14 +31,14 @@ struct batch {
     const wc_codebook *codebook;
     const wc_chunk_job *jobs;
     bool analysed;
- uint8_t **coded;
+    uint8_t **coded;
     wc_encoded *results;
     const uint32_t *shape;
     int coarsen;
     const wc_stored *stored;
     wc_failure *failures;
     const wc_pairs *pairs;
- const wc_errands *errands;
+    const wc_errands *errands;
 };
 
 static void run_one(void *argument, size_t index, int thread) {
@@ -127,8 +126,9 @@ static bool encode_one(batch *work, wc_worker *worker, size_t index) {
     return work->coded[index];
 }
 
-static wc_status encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending, const wc_chunk_job *jobs,
- size_t count, uint8_t *out, size_t capacity, wc_encoded *results) {
+static wc_status encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending,
+                        const wc_chunk_job *jobs, size_t count, uint8_t *out, size_t capacity,
+                        wc_encoded *results) {
     wc_status status = wc_run_pending(pending);
     if (status)
         return status;
@@ -144,7 +144,7 @@ static wc_status encode(wc_context *context, const wc_codebook *codebook, const 
             status = wc_fail_capacity(context, capacity);
         if (!status && work.coded[index]) {
             if (out)
- memcpy(out + used, work.coded[index], results[index].size);
+                memcpy(out + used, work.coded[index], results[index].size);
             results[index].offset = used;
             used += results[index].size;
         }
@@ -224,7 +224,7 @@ static void destroy(wc_context *context) {
 static wc_status allocate(wc_context *context, wc_memory kind, size_t size, void **memory) {
     (void)kind;
     /* Reading a file into a buffer is much faster if that is aligned. */
- *memory = aligned_alloc(64, wc_round_up(size, 64));
+    *memory = aligned_alloc(64, wc_round_up(size, 64));
     return *memory ? WC_OK : wc_fail(context, WC_ERROR_MEMORY, "out of memory: %zu bytes were refused", size);
 }
 
@@ -274,7 +274,8 @@ static const wc_backend cpu_backend = {.destroy = destroy,
                                        .tally = tally,
                                        .encode = encode,
                                        .decode = decode,
-                                       .compare = compare, .perform = perform};
+                                       .compare = compare,
+                                       .perform = perform};
 
 static const wc_kernels *choose_kernels(wc_simd widest) {
     const char *named = widest == WC_SIMD_AUTO ? getenv("WAVECOMPRESS_SIMD") : NULL;

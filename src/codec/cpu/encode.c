@@ -15,7 +15,8 @@ static void transform(wc_worker *worker, const wc_codebook *codebook, const wc_c
         wc_script_encode(&own.script, plan, job, &worker->work);
         return;
     }
-    worker->kernels->real[wc_is_double(plan->type)].forward(plan, &codebook->model, &job->view, &worker->work, &worker->measures);
+    worker->kernels->real[wc_is_double(plan->type)].forward(plan, &codebook->model, &job->view, &worker->work,
+                                                            &worker->measures);
     for (int index = 0; index < plan->layout.levels; index++)
         wc_mark_ragged(&plan->layout.level[index], worker->work.residuals);
 }
@@ -66,7 +67,7 @@ static bool code_parts(wc_worker *worker, const wc_codebook *codebook, const wc_
         return true;
 
     if (plan->method == WC_FITTED)
- wc_collect_mask(plan, &worker->work);
+        wc_collect_mask(plan, &worker->work);
     wc_mask mask = {worker->work.mask, job->view, wc_value_size(plan->type)};
     for (size_t word = 0; word < words; word++)
         *exact += mask.words[word] ? (uint64_t)__builtin_popcount(mask.words[word]) : 0;
@@ -100,7 +101,7 @@ uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const 
     if (plan->method == WC_RAW) {
         wc_view dense = wc_dense_view(chunk + parts->offset[0], plan->extent);
         wc_view decoded = wc_dense_view(worker->work.decoded, plan->extent);
- wc_copy_rows(&dense, wc_is_seamless(plan) ? &decoded : &job->view, wc_type_size(plan->type));
+        wc_copy_rows(&dense, wc_is_seamless(plan) ? &decoded : &job->view, wc_type_size(plan->type));
     }
     wc_checksum_seal(chunk, size);
     *result = wc_plan_result(plan, &worker->measures, exact, size);

@@ -7,7 +7,7 @@ typedef struct WC_NAME(span) {
     WC_REAL *decoded;
     int16_t *residuals;
     WC_WHOLE *wide;
- wc_squares squares;
+    wc_squares squares;
 } WC_NAME(span);
 
 WC_INLINE void WC_NAME(quantize_loop)(WC_NAME(span) * span, WC_NAME(wc_rule) rule, wc_quantizer_kind kind,
@@ -117,7 +117,7 @@ static void WC_NAME(forward_band)(const wc_plan *plan, WC_NAME(pass) * pass, con
                 (pass, plan->quantizer.kind, grids + wc_grid_row(level, 0, z, y) + x, count,
                  span->predictions);
                 WC_NAME(quantize_span)(span, rule, &plan->quantizer, owned);
- WC_NAME(add_squares)(span, (WC_REAL)plan->error_scale, owned);
+                WC_NAME(add_squares)(span, (WC_REAL)plan->error_scale, owned);
                 if (owned < count)
                     WC_NAME(quantize_halo)(span, rule, plan->quantizer.kind, owned, count);
             }
@@ -137,7 +137,7 @@ static void WC_NAME(forward)(const wc_plan *plan, const wc_model *model, const w
     span.residuals = work->residuals + level->first_slot;
     span.wide = (WC_WHOLE *)work->wide + level->first_slot;
     WC_NAME(quantize_span)(&span, &rule, &plan->quantizer, 1);
- WC_NAME(add_squares)(&span, (WC_REAL)plan->error_scale, 1);
+    WC_NAME(add_squares)(&span, (WC_REAL)plan->error_scale, 1);
 
     while (index--) {
         WC_NAME(hand_down)(level, level - 1, work->grids);
@@ -150,7 +150,7 @@ static void WC_NAME(forward)(const wc_plan *plan, const wc_model *model, const w
     }
     WC_REAL worst = 0;
     measures->exact = 0;
- measures->squares = span.squares;
+    measures->squares = span.squares;
     for (int x = 0; x < SPAN; x++) {
         worst = WC_MAX(worst, span.worst[x]);
         measures->exact |= span.least[x] == WC_ABSENT;

@@ -10,7 +10,7 @@ typedef struct group {
     float expectation[WC_LANES];
     int32_t grade[WC_LANES];
     float *activity;
- float carry;
+    float carry;
 } group;
 
 WC_INLINE void look_around(group *cells, const wc_level *level, wc_outlook outlook, float typical, bool row,
@@ -18,7 +18,7 @@ WC_INLINE void look_around(group *cells, const wc_level *level, wc_outlook outlo
     outlook.row = row;
     outlook.far = far;
     const float *activity = cells->activity;
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         cells->surroundings[lane] = wc_surroundings(activity + lane, level, &outlook, typical);
         cells->so_far[lane] = 0;
     }
@@ -28,8 +28,8 @@ WC_INLINE void open_group(group *cells, const wc_plan *plan, const wc_work *work
                           uint32_t number) {
     const wc_level *level = &plan->layout.level[index];
     wc_outlook outlook = wc_look_back(level, (number - span.first) * WC_LANES);
-    cells->carry = wc_carry(plan->segments);
- cells->activity = work->activity + (size_t)(level->first_group + number) * WC_LANES;
+    cells->carry = wc_carry(plan->segments && level->masked);
+    cells->activity = work->activity + (size_t)(level->first_group + number) * WC_LANES;
     if (outlook.far)
         look_around(cells, level, outlook, plan->scales[index].typical, true, true);
     else if (outlook.row)
@@ -39,7 +39,7 @@ WC_INLINE void open_group(group *cells, const wc_plan *plan, const wc_work *work
 }
 
 WC_INLINE void grade_band(group *cells, float scale) {
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         cells->expectation[lane] = wc_expectation(cells->surroundings[lane], cells->so_far[lane], scale);
         cells->grade[lane] = wc_grade(cells->expectation[lane]);
     }
@@ -47,16 +47,18 @@ WC_INLINE void grade_band(group *cells, float scale) {
 
 /* For a band without wide residuals. */
 WC_INLINE void add_narrow_sizes(group *cells, const int16_t *restrict residuals) {
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         int32_t residual = residuals[lane];
-        float absent = wc_absent_size(cells->expectation[lane], cells->carry), present = wc_narrow_size(residual);
+        float absent = wc_absent_size(cells->expectation[lane], cells->carry),
+              present = wc_narrow_size(residual);
         cells->so_far[lane] += residual == WC_ABSENT ? absent : present;
     }
 }
 
 static void add_any_sizes(group *cells, const wc_work *work, size_t slot, bool doubles) {
     for (int lane = 0; lane < WC_LANES; lane++)
-        cells->so_far[lane] += wc_slot_size(work->residuals[slot + lane], work->wide, slot + lane, doubles, cells->expectation[lane], cells->carry);
+        cells->so_far[lane] += wc_slot_size(work->residuals[slot + lane], work->wide, slot + lane, doubles,
+                                            cells->expectation[lane], cells->carry);
 }
 
 WC_INLINE void close_group(const group *cells) {

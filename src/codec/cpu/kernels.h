@@ -22,8 +22,8 @@ typedef struct wc_real_kernels {
     void (*inverse)(const wc_plan *plan, const wc_model *model, const wc_work *work, int finest);
     /* Writes every 2^coarsen-th point that lies in both the chunk's extent and the view. */
     void (*emit)(const wc_plan *plan, const wc_work *work, int coarsen, const wc_view *output);
-/* One step of a classic transform. */
- void (*perform)(const wc_op *op, wc_spectrum *spectrum);
+    /* One step of a classic transform. */
+    void (*perform)(const wc_op *op, wc_spectrum *spectrum);
 } wc_real_kernels;
 
 /* The entry of each slot of each context. */

@@ -17,7 +17,8 @@
 #endif
 
 #define FOR_LANES(lane)                                                                                      \
-    WC_VECTORIZE for (int lane = 0; lane < WC_LANES; lane++) // NOLINT(bugprone-macro-parentheses)
+    WC_VECTORIZE                                                                                             \
+    for (int lane = 0; lane < WC_LANES; lane++) // NOLINT(bugprone-macro-parentheses)
 
 typedef struct lane_reader {
     _Alignas(64) uint32_t state[WC_LANES];

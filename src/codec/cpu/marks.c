@@ -48,8 +48,8 @@ static void link_rows(const wc_plan *plan, const wc_work *work, int finest, row_
     for (int index = finest; index < plan->layout.levels; index++) {
         const wc_level *level = &plan->layout.level[index];
         for (int band = 0; level->masked && band < level->bands; band++) {
- int parity = wc_band_parity(level->axes, band);
- uint32_t size[3];
+            int parity = wc_band_parity(level->axes, band);
+            uint32_t size[3];
             for (int axis = 0; axis < 3; axis++)
                 size[axis] = wc_inner_cells(level, parity, axis, plan->extent);
             for (uint32_t z = 0; z < size[0]; z++)

@@ -5,5 +5,5 @@
 
 #include "forward_body.h"
 #include "inverse_body.h"
-#include "sample_body.h"
 #include "lifting_body.h"
+#include "sample_body.h"

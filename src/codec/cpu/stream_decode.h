@@ -42,7 +42,7 @@ static bool read_any_band(lane_reader *reader, tokens *band, const wc_work *work
 /* Adds the raw bits to the tokens' ranks, unless some lane needs the general path. */
 WC_INLINE bool read_short_ranks(lane_reader *reader, const group *cells, tokens *band) {
     int32_t rare = 0;
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         int32_t shift = wc_shift_of(cells->grade[lane]);
         band->shift[lane] = band->context[lane] == WC_IDLE ? 0 : shift;
         band->count[lane] = wc_token_bits(band->token[lane]) + band->shift[lane];
@@ -52,7 +52,7 @@ WC_INLINE bool read_short_ranks(lane_reader *reader, const group *cells, tokens 
     if (rare)
         return false;
     lanes_read_bits(reader, band->count, band->bits);
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         band->token[lane] =
             ((wc_token_rank(band->token[lane]) - 1) << band->shift[lane]) + band->bits[lane] + 1;
     }
@@ -64,14 +64,14 @@ WC_INLINE void read_band(lane_reader *reader, const wc_slot_table *table, group 
                          size_t slot, bool marked, bool doubles, bool *wide) {
     int16_t *restrict residuals = work->residuals + slot;
     tokens band;
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         int32_t context = wc_context_of(cells->grade[lane]);
         band.context[lane] = marked && residuals[lane] == WC_ABSENT ? WC_IDLE : context;
     }
     lanes_read_tokens(reader, table, band.context, band.token);
 
     uint32_t large = 0;
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         /* Reaches 32 for an escape, a token with raw bits, or a folded context. */
         uint32_t excess = (uint32_t)(band.token[lane] | (band.token[lane] - 1) |
                                      (cells->grade[lane] + WC_DIRECT_TOKENS - WC_FOLD));
@@ -82,10 +82,11 @@ WC_INLINE void read_band(lane_reader *reader, const wc_slot_table *table, group 
         add_any_sizes(cells, work, slot, doubles);
         return;
     }
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         int32_t residual = wc_unzigzag32((uint32_t)band.token[lane] - 1);
         bool absent = marked && band.context[lane] == WC_IDLE;
-        float passed_on = wc_absent_size(cells->expectation[lane], cells->carry), size = wc_narrow_size(residual);
+        float passed_on = wc_absent_size(cells->expectation[lane], cells->carry),
+              size = wc_narrow_size(residual);
         residuals[lane] = (int16_t)(absent ? WC_ABSENT : residual);
         cells->so_far[lane] += absent ? passed_on : size;
     }

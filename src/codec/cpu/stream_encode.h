@@ -3,7 +3,7 @@
 
 WC_INLINE bool any_wide(const int16_t *residuals) {
     int16_t found = 0;
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         found |= residuals[lane] == WC_WIDE ? 1 : 0;
     }
     return found;
@@ -12,7 +12,7 @@ WC_INLINE bool any_wide(const int16_t *residuals) {
 static void measure_group(const wc_plan *plan, const wc_work *work, size_t slot, wc_band_sums *sums) {
     const int16_t *residuals = work->residuals + slot;
     int32_t present = 0, size = 0;
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         int32_t residual = residuals[lane];
         present += residual != WC_ABSENT ? 1 : 0;
         size += (residual < 0 ? -residual : residual) & 0x7FFF;
@@ -48,7 +48,7 @@ static bool grade_stream(const wc_plan *plan, const wc_work *work, uint32_t stre
                 size_t slot = first_slot(level, band, number);
                 const int16_t *residuals = work->residuals + slot;
                 grade_band(&cells, plan->scales[index].band[band]);
-                FOR_LANES(lane) {
+                FOR_LANES (lane) {
                     grades[slot + lane] = (int16_t)cells.grade[lane];
                     nonzero[lane] |= residuals[lane] & 0x7FFF;
                 }
@@ -80,7 +80,7 @@ enum {
 /* Returns the OR of the raw counts. */
 WC_INLINE int32_t narrow_symbols(symbols *restrict band, const int16_t *residuals, const int16_t *grades) {
     int32_t large = 0;
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         int32_t residual = residuals[lane], grade = grades[lane];
         bool absent = residual == WC_ABSENT;
         band->context[lane] = absent ? WC_IDLE : wc_context_of(grade);
@@ -91,7 +91,7 @@ WC_INLINE int32_t narrow_symbols(symbols *restrict band, const int16_t *residual
     if (large < WC_DIRECT_TOKENS)
         return 0;
     int32_t counts = 0;
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         int32_t code = band->token[lane] - 1, grade = grades[lane];
         int32_t shift = band->context[lane] == WC_IDLE ? 0 : WC_MIN(wc_shift_of(grade), WC_WORD_BITS);
         int32_t token = wc_token_of((code >> shift) + 1);
@@ -173,7 +173,7 @@ static size_t encode_stream(const wc_plan *plan, const wc_work *work, uint32_t s
                             const wc_tables *tables, uint8_t *end) {
     lane_writer writer;
     writer.front = end;
-    FOR_LANES(lane) {
+    FOR_LANES (lane) {
         writer.state[lane] = WC_STATE_FLOOR;
     }
     symbols band;

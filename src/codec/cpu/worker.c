@@ -28,7 +28,7 @@ static size_t array_sizes(const wc_plan *plan, bool encoding, size_t sizes[ARRAY
     sizes[3] = wc_mask_words(plan->extent) * sizeof(uint32_t);
     sizes[4] = encoding ? sizes[1] : plan->segments ? wc_points(plan->extent) * wc_value_size(plan->type) : 0;
     sizes[5] = layout->slots * real;
- sizes[6] = encoding && wc_is_seamless(plan) ? wc_points(plan->extent) * wc_value_size(plan->type) : 0;
+    sizes[6] = encoding && wc_is_seamless(plan) ? wc_points(plan->extent) * wc_value_size(plan->type) : 0;
     for (int index = 0; index < ARRAYS; index++) {
         sizes[index] = wc_round_up(sizes[index], ALIGNMENT);
         total += sizes[index];
@@ -54,7 +54,8 @@ bool wc_worker_prepare(wc_worker *worker, bool encoding) {
                              .residuals = arrays[1],
                              .activity = arrays[2],
                              .mask = arrays[3],
-                             .wide = arrays[5], .decoded = sizes[6] ? arrays[6] : NULL};
+                             .wide = arrays[5],
+                             .decoded = sizes[6] ? arrays[6] : NULL};
     worker->grades = worker->exact = arrays[4];
     return true;
 }

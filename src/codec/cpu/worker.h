@@ -29,7 +29,7 @@ typedef struct wc_worker {
     wc_statistics *statistics;
     wc_histogram histogram;
     wc_histograms errors;
- wc_spectrum spectrum;
+    wc_spectrum spectrum;
 } wc_worker;
 
 /* Makes a block at least so large, dropping what it holds. */
