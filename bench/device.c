@@ -1,7 +1,7 @@
 /* Times the buffer calls from device memory to device memory, beside a plain copy. Prints a JSON object for
- * each bound.
+ * each case: a relative bound such as 1e-3, a target for 9/7 such as 65dB, or "lifting" for 9/7 alone.
  *
- *     bench_device FILE f32|f64 PLANES ROWS COLUMNS REPEATS BOUND...
+ *     bench_device FILE f32|f64 PLANES ROWS COLUMNS REPEATS CASE...
  */
 #include "codec/engine.h"
 
@@ -13,7 +13,8 @@
 
 enum {
     MOST_REPEATS = 1000,
-    WARM_UPS = 2
+    WARM_UPS = 2,
+    LEVELS = 5
 };
 
 typedef struct bench {
@@ -36,6 +37,12 @@ static void check(const bench *self, wc_status status) {
     require(status == WC_OK, wc_context_error(self->context));
 }
 
+static wc_view view_of(const bench *self, void *values) {
+    const uint64_t *size = self->shape.size;
+    return (wc_view){
+        values, {(uint32_t)size[0], (uint32_t)size[1], (uint32_t)size[2]}, size[1] * size[2], size[2]};
+}
+
 static void compress(bench *self) {
     check(self, wc_compress(self->context, &self->settings, &self->shape, self->values, self->coded,
                             self->capacity, &self->size));
@@ -48,6 +55,21 @@ static void decompress(bench *self) {
 static void copy(bench *self) {
     check(self, wc_copy(self->context, self->decoded, self->values, self->bytes));
     check(self, wc_wait(self->context));
+}
+
+/* The whole field in one piece. */
+static void lift(bench *self, void *values, bool forward) {
+    wc_view view = view_of(self, values);
+    wc_bare_transform call = {
+        self->shape.type, WC_TRANSFORM_CDF97, {LEVELS, LEVELS, LEVELS}, &view, &self->coded};
+    check(self, wc_transform_bare(self->context, &call, 1, forward));
+}
+
+static void analyse(bench *self) {
+    lift(self, self->values, true);
+}
+static void synthesise(bench *self) {
+    lift(self, self->decoded, false);
 }
 
 static double now(void) {
@@ -78,7 +100,7 @@ static void load(bench *self, const char *path) {
     FILE *file = fopen(path, "rb");
     require(file && fread(staged, 1, self->bytes, file) == self->bytes, "the file is missing or too short");
     (void)fclose(file);
-    self->capacity = wc_compress_bound(&self->settings, &self->shape);
+    self->capacity = wc_compress_bound(&self->settings, &self->shape) + self->bytes / 4;
     check(self, wc_allocate(self->context, WC_MEMORY_WORK, self->bytes, &self->values));
     check(self, wc_allocate(self->context, WC_MEMORY_WORK, self->bytes, &self->decoded));
     check(self, wc_allocate(self->context, WC_MEMORY_WORK, self->capacity, &self->coded));
@@ -88,15 +110,16 @@ static void load(bench *self, const char *path) {
 }
 
 static void measure(bench *self, const char *bound) {
+    bool lifting = strcmp(bound, "lifting") == 0, target = strstr(bound, "dB");
     self->settings.bound = strtod(bound, NULL);
-    double copying = speed_of(self, copy), compressing = speed_of(self, compress);
-    double decompressing = speed_of(self, decompress);
+    self->settings.mode = target ? WC_MODE_PSNR : WC_MODE_RELATIVE;
+    self->settings.transform = target ? WC_TRANSFORM_CDF97 : WC_TRANSFORM_AUTO;
+    self->size = self->bytes;
+    double copying = speed_of(self, copy), compressing = speed_of(self, lifting ? analyse : compress);
+    cudaMemset(self->decoded, 0, self->bytes);
+    double decompressing = speed_of(self, lifting ? synthesise : decompress);
 
-    const uint64_t *size = self->shape.size;
-    wc_view before = {
-        self->values, {(uint32_t)size[0], (uint32_t)size[1], (uint32_t)size[2]}, size[1] * size[2], size[2]};
-    wc_view after = before;
-    after.data = self->decoded;
+    wc_view before = view_of(self, self->values), after = view_of(self, self->decoded);
     wc_yardstick yardstick = {.type = self->shape.type};
     wc_deviation found;
     check(self, wc_compare(self->context, &yardstick, &before, &after, 1, &found, NULL));
@@ -108,7 +131,7 @@ static void measure(bench *self, const char *bound) {
 }
 
 int main(int argc, char **argv) {
-    require(argc >= 8, "usage: bench_device FILE f32|f64 PLANES ROWS COLUMNS REPEATS BOUND...");
+    require(argc >= 8, "usage: bench_device FILE f32|f64 PLANES ROWS COLUMNS REPEATS CASE...");
     bench self = {.shape = {.type = strcmp(argv[2], "f64") == 0 ? WC_FLOAT64 : WC_FLOAT32, .rank = 3},
                   .settings = wc_default_settings(),
                   .repeats = (int)strtol(argv[6], NULL, 10)};

@@ -200,7 +200,8 @@ void wc_filter_describe(wc_filter_parameters *parameters, wc_type type, bool big
 }
 
 wc_settings wc_filter_settings(const wc_filter_parameters *parameters) {
-    wc_settings settings = {.struct_size = sizeof settings, .mode = WC_MODE_LOSSLESS};
+    wc_settings settings = wc_default_settings();
+    settings.mode = WC_MODE_LOSSLESS;
     double bound = wc_decimal_value(parameters->bound);
     if (parameters->mode != WC_FILTER_LOSSLESS && bound > 0) {
         settings.mode = parameters->mode == WC_FILTER_POINTWISE ? WC_MODE_POINTWISE : WC_MODE_ABSOLUTE;

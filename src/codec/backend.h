@@ -73,7 +73,7 @@ struct wc_context {
 /* `scheduler` may be NULL for one thread. */
 wc_status wc_cpu_attach(wc_context *context, wc_simd simd, int threads, wc_scheduler *scheduler);
 
-wc_status wc_cuda_attach(wc_context *context, int gpu, void *stream);
+wc_status wc_cuda_attach(wc_context *context, int number, void *stream);
 int wc_cuda_count(void);
 
 wc_status wc_fail_capacity(wc_context *context, size_t capacity);

@@ -51,8 +51,8 @@ typedef struct wc_need {
     wc_region region;
 } wc_need;
 
-/* These return how many needs there are. A chunk's first need is on the field, and covers the chunk itself.
- */
+/* These return how many needs there are. Needs move steadily with their boxes, and all chunks need the same
+ * layers. A chunk's first need is on the field, and covers the chunk itself. */
 int wc_layer_needs(const wc_pyramid *pyramid, int layer, const wc_region *region, wc_need needs[2]);
 int wc_chunk_needs(const wc_pyramid *pyramid, const wc_place *place, wc_need needs[WC_MAX_NEEDS]);
 

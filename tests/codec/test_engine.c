@@ -32,6 +32,7 @@ static const uint8_t padding[8] = {0xA5, 0x5A, 0xC3, 0x3C, 0x96, 0x69, 0xF0, 0x0
 static void check_random_chunks(uint64_t first_seed, chunk_check *check) {
     for (uint64_t seed = first_seed; seed < first_seed + ROUNDS; seed++) {
         test_case field = case_random(seed);
+        field.settings.seamless = 0; /* its windows last only as long as batch_encode() */
         batch encoded = batch_encode(cpu_for(seed), &field, padding);
         for (size_t left = encoded.count; left > 0; left /= 3)
             check(cpu_for(seed), &field, &encoded, left - 1);

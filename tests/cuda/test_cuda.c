@@ -66,6 +66,27 @@ static void whole_rows_of_every_width_match_the_cpu(void **state) {
     }
 }
 
+static void lifting_tiles_of_every_width_match_the_cpu(void **state) {
+    (void)state;
+    static const uint64_t shapes[][3] = {{37, 41, 128},  {70, 18, 125}, {9, 50, 248},
+                                         {1, 301, 1027}, {20, 33, 244}, {150, 1, 253}};
+    for (size_t index = 0; index < 4 * COUNT_OF(shapes); index++) {
+        const uint64_t *size = shapes[index / 4];
+        test_case field = case_smooth(SHAPE(index % 3 ? WC_FLOAT32 : WC_FLOAT64, size[0], size[1], size[2]));
+        field.settings.transform = (wc_transform)(WC_TRANSFORM_CDF97 + index % 4);
+        assert_gpu_agrees(&field);
+        field.settings.mode = WC_MODE_PSNR;
+        field.settings.bound = 70;
+        assert_gpu_agrees(&field);
+        field.settings.seamless = field.settings.transform != WC_TRANSFORM_DCT8;
+        memcpy(field.settings.chunk, (uint32_t[]){21, 32, 140}, sizeof field.settings.chunk);
+        for (size_t at = field.points / 3; at < field.points / 2; at++)
+            case_set(&field, at, NAN);
+        assert_gpu_agrees(&field);
+        case_free(&field);
+    }
+}
+
 static void more_batches_than_lanes_match_the_cpu(void **state) {
     (void)state;
     test_case field = case_smooth(SHAPE(WC_FLOAT32, 70, 90, 100));
@@ -196,6 +217,7 @@ int main(void) {
         return 77;
     }
     const struct CMUnitTest tests[] = {cmocka_unit_test(whole_rows_of_every_width_match_the_cpu),
+                                       cmocka_unit_test(lifting_tiles_of_every_width_match_the_cpu),
                                        cmocka_unit_test(more_batches_than_lanes_match_the_cpu),
                                        cmocka_unit_test(a_field_of_many_short_streams_matches_the_cpu),
                                        cmocka_unit_test(device_buffers_may_lie_at_any_address),
