@@ -20,7 +20,8 @@ static size_t host_need(const wc_job *job, const wc_grid *grid, const wc_demand 
 static size_t device_need(const wc_job *job, const wc_grid *grid, const wc_demand *demand, uint64_t chunks) {
     if (!wc_context_on_gpu(job->context))
         return 0;
-    return chunks * demand->device_per_chunk + wc_scratch_size(job->context, grid, chunks);
+    return demand->device_fixed + chunks * demand->device_per_chunk +
+           wc_scratch_size(job->context, grid, chunks);
 }
 
 static uint64_t affordable_chunks(const wc_job *job, const wc_grid *grid, const wc_demand *demand) {

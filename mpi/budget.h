@@ -9,7 +9,7 @@
 typedef struct wc_demand {
     size_t host_fixed;
     size_t host_per_chunk;
-    size_t device_per_chunk; /* ignored on the CPU */
+    size_t device_per_chunk, device_fixed; /* ignored on the CPU */
 } wc_demand;
 
 /* The bytes of one chunk's values with its halo. */

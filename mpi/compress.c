@@ -2,6 +2,7 @@
 #include "delivery.h"
 #include "file_feed.h"
 #include "resume.h"
+#include "seamless/feed.h"
 
 #include <stdlib.h>
 
@@ -23,18 +24,19 @@ static bool is_resumable(const compression *self, const wc_source *source) {
            (self->input.raw >= 0 || source->dataset.chunked || source->dataset.contiguous);
 }
 
-static void encode(compression *self, wc_encoder *encoder, wc_source *source, wc_file_feed *feed,
-                   wc_outcome *outcome) {
+static bool fit(const compression *self, wc_encoder *encoder, bool resumable) {
+    const wc_feed *feed = encoder->feed;
+    if (encoder->codebook)
+        return !feed->settle || feed->settle(feed->user, &encoder->settings, &encoder->range);
+    return wc_encoder_fit(encoder) && (!resumable || wc_resume_remember(self->delivery.output, encoder));
+}
+
+/* The encoder has a codebook already if it is resuming. */
+static void encode(compression *self, wc_encoder *encoder, bool resumable, wc_outcome *outcome) {
     wc_delivery *delivery = &self->delivery;
     wc_output *output = delivery->output;
-    bool resumable = is_resumable(self, source);
-    bool recalled = resumable && wc_resume_recall(output, encoder);
-    wc_passes passes = recalled                                     ? WC_PASSES_ENCODE
-                       : encoder->settings.mode == WC_MODE_RELATIVE ? WC_PASSES_RANGE
-                                                                    : WC_PASSES_SAMPLE;
-    if (!wc_file_feed_open(feed, delivery->job, self->team, source, encoder->grid, passes))
-        return;
-    if (!recalled && (!wc_encoder_fit(encoder) || (resumable && !wc_resume_remember(output, encoder))))
+    bool recalled = encoder->codebook != NULL;
+    if (!fit(self, encoder, resumable))
         return;
 
     wc_layout *layout = &outcome->layout;
@@ -46,10 +48,33 @@ static void encode(compression *self, wc_encoder *encoder, wc_source *source, wc
     delivery->writer.journal = resumable ? output->journal : NULL;
     delivery->writer.checkpoints = resumable;
 
-    bool *finished = recalled ? wc_resume_replay(output, encoder, &feed->tiling) : NULL;
-    feed->finished = finished;
+    bool *finished = recalled ? wc_resume_replay(output, encoder) : NULL;
+    encoder->feed->finished = finished;
     wc_encoder_run(encoder, &outcome->result);
     free(finished);
+}
+
+static void feed_and_encode(compression *self, wc_encoder *encoder, wc_source *source, wc_outcome *outcome) {
+    wc_output *output = self->delivery.output;
+    bool resumable = is_resumable(self, source);
+    bool recalled = resumable && wc_resume_recall(output, encoder);
+    if (encoder->settings.seamless) {
+        wc_seamless_feed feed;
+        encoder->feed = &feed.feed;
+        if (wc_seamless_feed_of_file(&feed, encoder->job, self->team, source, encoder->grid, output->path))
+            encode(self, encoder, resumable, outcome);
+        wc_seamless_feed_close(&feed);
+    } else {
+        wc_passes passes = recalled                                     ? WC_PASSES_ENCODE
+                           : wc_settings_need_range(&encoder->settings) ? WC_PASSES_RANGE
+                                                                        : WC_PASSES_SAMPLE;
+        wc_file_feed feed;
+        encoder->feed = &feed.feed;
+        if (wc_file_feed_open(&feed, encoder->job, self->team, source, encoder->grid, passes))
+            encode(self, encoder, resumable, outcome);
+        wc_file_feed_close(&feed);
+    }
+    encoder->feed = NULL;
 }
 
 static bool prepare(compression *self, const wc_task *task, wc_source *source, wc_grid *grid,
@@ -73,13 +98,11 @@ static void run(void *user, wc_team *team, size_t index, void *outcome) {
     self->team = team;
     wc_source source = {0};
     wc_grid grid = {0};
-    wc_file_feed feed = {0};
     wc_encoder encoder = {.job = job,
                           .team = team,
                           .task = index,
                           .shape = &task->shape,
                           .grid = &grid,
-                          .feed = &feed.feed,
                           .padding = source.dataset.fill,
                           .hooks = self->delivery.hooks,
                           .send = send_parcel,
@@ -87,10 +110,9 @@ static void run(void *user, wc_team *team, size_t index, void *outcome) {
                           .tally = wc_tally_empty()};
     prepare(self, task, &source, &grid, &encoder.settings);
     if (wc_team_agree(team))
-        encode(self, &encoder, &source, &feed, outcome);
+        feed_and_encode(self, &encoder, &source, outcome);
     job->timing.bytes_read += source.bytes_read;
     free(encoder.codebook);
-    wc_file_feed_close(&feed);
     wc_source_close(&source);
 }
 

@@ -91,7 +91,7 @@ bool wc_decoder_plan(wc_decoder *decoder, const wc_demand *extra, const uint64_t
     size_t reading = wc_source_overhead(decoder->source, grid, values) - fixed;
     wc_demand demand = {extra->host_fixed + (ours ? 0 : fixed),
                         extra->host_per_chunk + 2 * values + 2 * coded + (ours ? 0 : reading),
-                        extra->device_per_chunk + values + coded};
+                        extra->device_per_chunk + values + coded, 0};
 
     wc_tiling_request request = {.region = wc_slice_tile(&decoder->slice, grid, &decoder->shape),
                                  .ranks = decoder->team->size,

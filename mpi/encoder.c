@@ -1,15 +1,10 @@
 #include "encoder.h"
 
-#include "io/filter/parameters.h"
 #include "rounds.h"
-#include "sample.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Of the whole work, for progress reports. */
-static const double survey_share = 0.3;
 
 wc_tally wc_tally_empty(void) {
     return (wc_tally){.range = wc_range_empty()};
@@ -53,11 +48,15 @@ static void add_unwritten(const wc_encoder *encoder, wc_tally *tally) {
     range.zeros = value == 0 ? range.valid : 0;
     if (valid && value != 0)
         range.low = range.high = value;
+    if (points > 0) {
+        memcpy(&range.any_bits, encoder->padding, wc_type_size(type));
+        range.all_bits = range.any_bits;
+    }
     wc_range_merge(&tally->range, &range);
     tally->exact += points;
 }
 
-static bool total(const wc_encoder *encoder, wc_tally *tally) {
+bool wc_encoder_total(const wc_encoder *encoder, wc_tally *tally) {
     if (!wc_team_merge(encoder->team, tally, sizeof *tally, merge_tallies))
         return false;
     add_unwritten(encoder, tally);
@@ -66,8 +65,7 @@ static bool total(const wc_encoder *encoder, wc_tally *tally) {
 
 bool wc_encoder_grid(wc_grid *grid, const wc_shape *shape, const wc_settings *settings, const uint64_t *chunk,
                      const char *name, wc_error *error) {
-    wc_status status =
-        chunk ? wc_grid_from_chunk(grid, shape, chunk) : wc_grid_init(grid, shape, settings->chunk);
+    wc_status status = chunk ? wc_grid_from_chunk(grid, shape, chunk) : wc_grid_choose(grid, shape, settings);
     if (status == WC_ERROR_LIMIT)
         return wc_error_set(error, status,
                             "%s or its chunks are too large; a chunk holds 2^30 points at most", name);
@@ -84,13 +82,11 @@ void wc_grid_chunk_shape(const wc_grid *grid, int rank, uint64_t *chunk) {
             chunk[grid->axis[a]] = wc_most(grid->chunk[a], 1);
 }
 
-/* One pass over the feed's rounds. */
+/* The last pass over the feed's rounds. */
 typedef struct pass {
     wc_encoder *encoder;
-    wc_sample sample;     /* surveying */
-    wc_tally found;       /* surveying */
-    wc_parcel parcels[2]; /* encoding */
-    wc_encoded *encoded;  /* encoding */
+    wc_parcel parcels[2];
+    wc_encoded *encoded;
 } pass;
 
 static void load(void *user, uint64_t round) {
@@ -98,9 +94,8 @@ static void load(void *user, uint64_t round) {
     feed->load(feed->user, round);
 }
 
-/* Scans again unless `keep` allows earlier ranges, which hold only for the same fills. */
-static bool stage_and_scan(const wc_encoder *encoder, uint64_t round, bool keep, wc_chunk **chunks,
-                           size_t *count, wc_error *error) {
+bool wc_encoder_stage(const wc_encoder *encoder, uint64_t round, bool keep, wc_chunk **chunks, size_t *count,
+                      wc_error *error) {
     wc_job *job = encoder->job;
     if (!encoder->feed->stage(encoder->feed->user, round, chunks, count, error) || *count == 0)
         return false;
@@ -112,71 +107,6 @@ static bool stage_and_scan(const wc_encoder *encoder, uint64_t round, bool keep,
     wc_status status = wc_scan(job->context, encoder->grid->type, &encoder->settings, *chunks, *count);
     wc_job_charge(job, WC_STAGE_SCAN, start);
     return wc_error_check(error, job->context, status);
-}
-
-static void survey_round(void *user, uint64_t round, wc_error *error) {
-    pass *self = user;
-    wc_chunk *chunks = NULL;
-    size_t count = 0;
-    if (!stage_and_scan(self->encoder, round, false, &chunks, &count, error))
-        return;
-    for (size_t k = 0; k < count; k++) {
-        wc_piece piece = {.index = chunks[k].place.index, .range = chunks[k].range};
-        wc_tally_add(&self->found, &piece, self->encoder->grid);
-    }
-    wc_sample_capture(&self->sample, chunks, count, error);
-}
-
-static bool survey(pass *self) {
-    wc_encoder *encoder = self->encoder;
-    wc_rounds rounds = {.user = self,
-                        .count = encoder->feed->rounds,
-                        .load = load,
-                        .compute = survey_round,
-                        .share = encoder->surveyed ? 0 : survey_share,
-                        .share_before = encoder->surveyed ? survey_share : 0};
-    self->found = wc_tally_empty();
-    encoder->surveyed = true;
-    return wc_rounds_run(encoder->job, encoder->team, &rounds) && total(encoder, &self->found);
-}
-
-static bool wants_another_survey(pass *self) {
-    wc_encoder *encoder = self->encoder;
-    const wc_hooks *hooks = encoder->hooks;
-    int fills = encoder->settings.fill_count;
-    return hooks && hooks->review &&
-           hooks->review(hooks->user, encoder->task, &self->found.range, &encoder->settings) &&
-           encoder->settings.fill_count > fills;
-}
-
-static bool settle_bound(pass *self) {
-    wc_settings *settings = &self->encoder->settings;
-    if (settings->mode == WC_MODE_RELATIVE) {
-        do
-            if (!survey(self))
-                return false;
-        while (wants_another_survey(self));
-        wc_settings_resolve(settings, &self->found.range);
-    } else if (self->encoder->feed->resident && !survey(self)) {
-        return false;
-    }
-    /* The dataset records the bound as a short decimal, and later writes must find the same lattice. */
-    settings->bound = wc_decimal_value(wc_decimal_at_most(settings->bound));
-    if (settings->bound == 0)
-        settings->mode = WC_MODE_LOSSLESS;
-    return true;
-}
-
-bool wc_encoder_fit(wc_encoder *encoder) {
-    pass self = {.encoder = encoder};
-    wc_sample_open(&self.sample, encoder->job, encoder->team, encoder->feed, encoder->grid);
-    if (wc_team_agree(encoder->team) && settle_bound(&self) && encoder->feed->rounds > 0) {
-        double start = wc_clock();
-        encoder->codebook = wc_sample_train(&self.sample, &encoder->settings, encoder->padding);
-        wc_job_charge(encoder->job, WC_STAGE_TRAIN, start);
-    }
-    wc_sample_close(&self.sample);
-    return !encoder->team->failed;
 }
 
 static wc_piece piece_of(const wc_encoder *encoder, const wc_chunk *chunk, const wc_encoded *encoded) {
@@ -208,7 +138,7 @@ static void encode_round(void *user, uint64_t round, wc_error *error) {
     parcel->count = parcel->size = 0;
     wc_chunk *chunks = NULL;
     size_t count = 0;
-    if (!stage_and_scan(encoder, round, true, &chunks, &count, error))
+    if (!wc_encoder_stage(encoder, round, true, &chunks, &count, error))
         return;
 
     bool on_gpu = wc_context_on_gpu(job->context);
@@ -249,6 +179,8 @@ static wc_result result_of(const wc_encoder *encoder) {
                         .stored_bytes = tally->stored_bytes,
                         .chunks = tally->chunks - tally->resumed,
                         .resumed = tally->resumed};
+    result.choices = encoder->codebook ? wc_codebook_choices(encoder->codebook)
+                                       : (wc_choices){.transform = WC_TRANSFORM_FITTED, .met = true};
     memcpy(result.fills, encoder->settings.fills, sizeof result.fills);
     return result;
 }
@@ -264,9 +196,9 @@ bool wc_encoder_run(wc_encoder *encoder, wc_result *result) {
                         .load = load,
                         .compute = encode_round,
                         .store = send_round,
-                        .share_before = encoder->surveyed ? survey_share : 0};
+                        .share_before = encoder->progress};
     rounds.share = 1 - rounds.share_before;
-    bool ok = wc_rounds_run(encoder->job, team, &rounds) && total(encoder, &encoder->tally);
+    bool ok = wc_rounds_run(encoder->job, team, &rounds) && wc_encoder_total(encoder, &encoder->tally);
     if (ok)
         *result = result_of(encoder);
     free(self.encoded);

@@ -19,17 +19,18 @@ typedef struct wc_encoder {
     size_t task;
     const wc_shape *shape;
     const wc_grid *grid;
-    const wc_feed *feed;
+    wc_feed *feed;
     const void *padding;   /* one value, in the field's type */
     const wc_hooks *hooks; /* for its review; or NULL */
     /* Collective. Takes each round's chunks. */
     void (*send)(void *user, const wc_parcel *parcel);
     void *user;
 
-    wc_settings settings;  /* accepted; fitting makes a relative bound absolute */
+    wc_settings settings;  /* accepted; fitting resolves them */
+    wc_range range;        /* of the whole field, where the settings need it */
     wc_codebook *codebook; /* the caller's to free() */
     wc_tally tally;        /* start it with wc_tally_empty() */
-    bool surveyed;
+    double progress;       /* the share of the work that came before encoding */
 } wc_encoder;
 
 wc_tally wc_tally_empty(void);
@@ -41,6 +42,14 @@ bool wc_encoder_grid(wc_grid *grid, const wc_shape *shape, const wc_settings *se
 
 /* The chunk shape along every axis of the field. */
 void wc_grid_chunk_shape(const wc_grid *grid, int rank, uint64_t *chunk);
+
+/* On the worker thread. A round's chunks, scanned; false if there are none. Scans again unless `keep` allows
+ * earlier ranges, which hold only for the same fills. */
+bool wc_encoder_stage(const wc_encoder *encoder, uint64_t round, bool keep, wc_chunk **chunks, size_t *count,
+                      wc_error *error);
+
+/* Collective. Makes a rank's tally the whole field's. */
+bool wc_encoder_total(const wc_encoder *encoder, wc_tally *tally);
 
 /* Both are collective. The result is the whole field's. */
 bool wc_encoder_fit(wc_encoder *encoder);

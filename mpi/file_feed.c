@@ -35,7 +35,7 @@ static size_t list_chunks(wc_file_feed *self, uint64_t round) {
     size_t count = 0;
     for (uint64_t k = 0; k < wc_tile_chunks(&tile); k++) {
         wc_place place = wc_tile_place(&tile, self->grid, k);
-        bool finished = self->finished && self->finished[round * self->feed.tile_chunks + k];
+        bool finished = wc_feed_skips(&self->feed, round, k);
         if (!finished && !wc_source_is_unwritten(self->source, self->grid, &place))
             chunks[count++] = wc_chunk_in(&block, &place);
     }
@@ -93,13 +93,23 @@ static bool holds(void *user, const wc_place *place) {
            !wc_source_is_unwritten(self->source, self->grid, place);
 }
 
-static bool fetch(void *user, const wc_block *block, wc_error *error) {
+static bool fetch(void *user, wc_chunk *chunk, const wc_slot *slot, wc_error *error) {
     wc_file_feed *self = user;
-    wc_block host = *block;
+    wc_block block = wc_chunk_move(chunk, slot->memory, self->grid->type);
+    wc_block host = block;
     if (self->staging[0])
         host.data = self->staging[0];
     return wc_source_read(self->source, self->grid, &host, error) &&
-           (!self->staging[0] || upload(self, block, host.data, error));
+           (!self->staging[0] || upload(self, &block, host.data, error));
+}
+
+static bool chunk_at(void *user, uint64_t round, size_t k, wc_place *place) {
+    const wc_file_feed *self = user;
+    wc_tile tile = wc_tiling_tile(&self->tiling, round, self->team->rank);
+    if (k >= wc_tile_chunks(&tile))
+        return false;
+    *place = wc_tile_place(&tile, self->grid, k);
+    return true;
 }
 
 static void choose_tiling(wc_file_feed *self, const wc_tiling_request *request) {
@@ -133,9 +143,9 @@ static bool plan(wc_file_feed *self, wc_passes passes) {
     size_t coded = wc_chunk_bound(grid->type, wc_grid_chunk_points(grid));
     size_t fixed = wc_source_overhead(self->source, grid, 0);
     size_t reading = wc_source_overhead(self->source, grid, values) - fixed;
-    wc_demand streaming = {fixed, 2 * values + 2 * coded + reading, values + coded};
-    wc_demand training = {fixed, 2 * values + reading, values};
-    wc_demand besides_tiles = {fixed, 2 * coded + reading, coded};
+    wc_demand streaming = {fixed, 2 * values + 2 * coded + reading, values + coded, 0};
+    wc_demand training = {fixed, 2 * values + reading, values, 0};
+    wc_demand besides_tiles = {fixed, 2 * coded + reading, coded, 0};
 
     wc_tiling_request request = {.region = wc_tile_of_grid(grid), .ranks = self->team->size};
     wc_source_granule(self->source, grid, request.granule);
@@ -175,12 +185,17 @@ static void allocate(wc_file_feed *self) {
 
 bool wc_file_feed_open(wc_file_feed *self, wc_job *job, wc_team *team, wc_source *source, const wc_grid *grid,
                        wc_passes passes) {
-    *self =
-        (wc_file_feed){.feed = {.user = self, .load = load, .stage = stage, .holds = holds, .fetch = fetch},
-                       .job = job,
-                       .team = team,
-                       .source = source,
-                       .grid = grid};
+    *self = (wc_file_feed){.feed = {.user = self,
+                                    .slot_size = wc_round_up(wc_chunk_size(grid), 256),
+                                    .load = load,
+                                    .stage = stage,
+                                    .holds = holds,
+                                    .fetch = fetch,
+                                    .chunk_at = chunk_at},
+                           .job = job,
+                           .team = team,
+                           .source = source,
+                           .grid = grid};
     if (plan(self, passes))
         allocate(self);
     return wc_team_agree(team);

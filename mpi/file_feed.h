@@ -18,10 +18,6 @@ typedef enum wc_passes {
 
 typedef struct wc_file_feed {
     wc_feed feed;
-    /* Marks chunks to leave out, or is NULL: feed.tile_chunks for each round, in the order of this rank's
-     * tile. */
-    const bool *finished;
-
     wc_job *job;
     wc_team *team;
     wc_source *source;

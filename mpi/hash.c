@@ -12,6 +12,22 @@ uint64_t wc_hash(uint64_t seed, const void *bytes, size_t size) {
     return hash;
 }
 
+static uint64_t hash_transform(uint64_t hash, const wc_settings *settings) {
+    const wc_step_table *table = &settings->table;
+    const int choices[] = {(int)settings->transform,
+                           settings->seamless != 0,
+                           (int)settings->spacing,
+                           settings->bins,
+                           table->rows,
+                           table->rows ? table->columns : 0};
+    const double zones[] = {settings->threshold, settings->drop};
+    uint64_t steps = wc_least((uint64_t)table->rows * (uint64_t)table->columns, WC_MAX_STEPS);
+    hash = wc_hash(hash, choices, sizeof choices);
+    hash = wc_hash(hash, settings->levels, sizeof settings->levels);
+    hash = wc_hash(hash, zones, sizeof zones);
+    return wc_hash(hash, table->step, steps * sizeof *table->step);
+}
+
 uint64_t wc_hash_task(uint64_t hash, const wc_task *task) {
     const wc_settings *settings = &task->settings;
     size_t sizes = (size_t)task->shape.rank * sizeof *task->shape.size;
@@ -23,6 +39,7 @@ uint64_t wc_hash_task(uint64_t hash, const wc_task *task) {
     hash = wc_hash(hash, &settings->bound, sizeof settings->bound);
     hash = wc_hash(hash, settings->fills,
                    wc_least((uint64_t)settings->fill_count, WC_MAX_FILLS) * sizeof *settings->fills);
+    hash = hash_transform(hash, settings);
     return task->chunk ? wc_hash(hash, task->chunk, sizes)
                        : wc_hash(hash, settings->chunk, sizeof settings->chunk);
 }

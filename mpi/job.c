@@ -171,8 +171,9 @@ void wc_job_charge(wc_job *job, wc_stage stage, double start) {
 }
 
 const char *wc_stage_name(wc_stage stage) {
-    static const char *const names[WC_STAGE_COUNT] = {"read",   "halo",   "transfer", "scan",  "train",
-                                                      "encode", "decode", "compare",  "write", "sync"};
+    static const char *const names[WC_STAGE_COUNT] = {"read",      "halo",  "transfer", "scan",
+                                                      "transform", "train", "encode",   "decode",
+                                                      "compare",   "write", "sync"};
     return names[stage];
 }
 

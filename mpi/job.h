@@ -22,7 +22,6 @@ typedef enum wc_buffer_use {
     WC_BUFFER_WORK_CODED,
     WC_BUFFER_WORK_ORIGINALS,
     WC_BUFFER_WORK_SPARE,
-    WC_BUFFER_WORK_REMAINDERS,
     WC_BUFFER_COUNT
 } wc_buffer_use;
 
@@ -39,7 +38,8 @@ struct wc_job {
     int gpu_ranks;                /* that share this rank's GPU */
     int reading_threads;
     bool one_writer;
-    bool threaded; /* whether MPI tolerates a worker thread */
+    bool cuda_aware; /* whether there is a GPU, and MPI takes its pointers */
+    bool threaded;   /* whether MPI tolerates a worker thread */
     wc_placement *placements;
     wc_buffer buffers[WC_BUFFER_COUNT];
     uint64_t layout; /* a hash of what the buffers were last used for */

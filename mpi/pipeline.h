@@ -67,6 +67,7 @@ typedef enum wc_stage {
     WC_STAGE_HALO,
     WC_STAGE_TRANSFER, /* between host and GPU */
     WC_STAGE_SCAN,
+    WC_STAGE_TRANSFORM, /* the layers of a seamless field */
     WC_STAGE_TRAIN,
     WC_STAGE_ENCODE,
     WC_STAGE_DECODE,
@@ -142,13 +143,14 @@ typedef struct wc_task {
 typedef struct wc_layout {
     wc_shape shape;
     uint64_t chunk[WC_MAX_RANK];
-    wc_settings settings; /* compress: the task's, with a relative bound made absolute */
+    wc_settings settings; /* compress: the task's, as wc_settings_resolve() leaves them */
 } wc_layout;
 
 typedef struct wc_result {
-    wc_mode mode; /* compress: what was promised in the end; never relative */
+    wc_mode mode; /* compress: what was promised in the end; never relative, and an RMSE for a PSNR */
     double bound;
-    int fill_count; /* compress: the fills in the end, after any review */
+    wc_choices choices; /* compress: what training settled. A ratio that is not met is no failure here. */
+    int fill_count;     /* compress: the fills in the end, after any review */
     double fills[WC_MAX_FILLS];
     wc_range range;   /* compress: of the input */
     double max_error; /* compress: absolute, measured */
@@ -163,8 +165,9 @@ typedef struct wc_result {
  * bytes. */
 typedef struct wc_hooks {
     void *user;
-    /* Sees the range before it fixes a relative bound; may be NULL. Adds fills to `settings` and returns true
-     * to have the range found again. Runs on all ranks that work on the task, which must decide alike. */
+    /* Sees the range wherever the settings need it, and under an absolute bound otherwise that of the sampled
+     * chunks; may be NULL. Adds fills to `settings` and returns true to have the range found again. Runs on
+     * all ranks that work on the task, which must decide alike. */
     bool (*review)(void *user, size_t task, const wc_range *range, wc_settings *settings);
     /* Creates the dataset of a task, once its bound is known; not called for raw output. Tasks come in no
      * fixed order, so where links keep their creation order, create it anonymous and link it afterwards.
@@ -198,7 +201,7 @@ typedef struct wc_comparison {
     double max_pointwise; /* the largest |error| / |value| */
     double bias, mean_absolute, rmse;
     double psnr;           /* 20 log10((high - low) / rmse); infinite if there is no error */
-    uint64_t out_of_bound; /* valid points that break the task's promise */
+    uint64_t out_of_bound; /* valid points that break the task's bound; none under a target */
     uint64_t mask_changed; /* fills, NaN and infinities that changed, and valid points that became one */
     wc_result decoded;
 } wc_comparison;

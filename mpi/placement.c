@@ -3,6 +3,7 @@
 #endif
 #include "placement.h"
 
+#include "cuda_aware.h"
 #include "hash.h"
 
 #include <omp.h>
@@ -73,6 +74,7 @@ static void describe(wc_job *job, MPI_Comm node, int gpu, wc_placement *placemen
     placement->gpu = wc_context_on_gpu(context) ? gpu : -1;
     placement->threads = wc_context_threads(context);
     job->gpu_ranks = placement->gpu_ranks = ranks_on_gpu(&job->all, node, placement->gpu_name);
+    job->cuda_aware = wc_context_on_gpu(context) && job->all.size > 1 && wc_mpi_is_cuda_aware();
     wc_measure_device(job);
 }
 

@@ -14,6 +14,7 @@
 typedef struct recipe {
     uint64_t found;
     wc_settings settings;
+    wc_range range;
 } recipe;
 
 static void identify(wc_output *output, const wc_input *input, const wc_task *tasks, size_t count) {
@@ -53,6 +54,7 @@ bool wc_resume_recall(wc_output *output, wc_encoder *encoder) {
         return false;
     }
     encoder->settings = earlier->settings;
+    encoder->range = earlier->range;
     encoder->codebook = memmove(earlier, earlier + 1, wc_codebook_size());
     return true;
 }
@@ -62,7 +64,7 @@ bool wc_resume_remember(wc_output *output, const wc_encoder *encoder) {
     size_t size = sizeof(recipe) + wc_codebook_size();
     recipe *own = output->journal && encoder->codebook ? wc_error_calloc(error, 1, size) : NULL;
     if (own) {
-        *own = (recipe){.found = 1, .settings = encoder->settings};
+        *own = (recipe){.found = 1, .settings = encoder->settings, .range = encoder->range};
         memcpy(own + 1, encoder->codebook, wc_codebook_size());
         wc_journal_add_recipe(output->journal, encoder->task, own, size, error);
     }
@@ -110,12 +112,9 @@ static bool take_over(replay *self, const wc_journal_entry *entry) {
 }
 
 /* Collective. Gets the journal's entries for a tile from rank 0; those of unfinished chunks have no size. */
-static bool ask_for_entries(replay *self, const wc_tile *tile) {
+static bool ask_for_entries(replay *self, size_t count) {
     const wc_encoder *encoder = self->encoder;
     wc_team *team = encoder->team;
-    size_t count = wc_tile_chunks(tile);
-    for (size_t k = 0; k < count; k++)
-        self->entries[k] = (wc_journal_entry){.piece.index = wc_tile_place(tile, encoder->grid, k).index};
     wc_gathered all;
     bool gathered = wc_team_gather(team, self->entries, count, sizeof *self->entries, &all);
     wc_journal_entry *asked = all.items;
@@ -130,18 +129,22 @@ static bool ask_for_entries(replay *self, const wc_tile *tile) {
     return answered;
 }
 
-static void replay_round(replay *self, const wc_tile *tile, bool *finished) {
-    if (!ask_for_entries(self, tile))
+static void replay_round(replay *self, uint64_t round, bool *finished) {
+    const wc_feed *feed = self->encoder->feed;
+    size_t count = 0;
+    for (wc_place place; feed->chunk_at(feed->user, round, count, &place); count++)
+        self->entries[count] = (wc_journal_entry){.piece.index = place.index};
+    if (!ask_for_entries(self, count))
         return;
     self->parcel.count = self->parcel.size = 0;
-    for (size_t k = 0; k < wc_tile_chunks(tile); k++)
+    for (size_t k = 0; k < count; k++)
         finished[k] = take_over(self, &self->entries[k]);
     self->encoder->send(self->encoder->user, &self->parcel);
 }
 
-bool *wc_resume_replay(wc_output *output, wc_encoder *encoder, const wc_tiling *tiling) {
+bool *wc_resume_replay(wc_output *output, wc_encoder *encoder) {
     wc_team *team = encoder->team;
-    size_t most = tiling->tile_chunks;
+    size_t most = encoder->feed->tile_chunks;
     replay self = {.output = output,
                    .encoder = encoder,
                    .entries = wc_error_calloc(&team->error, most, sizeof(wc_journal_entry)),
@@ -149,11 +152,9 @@ bool *wc_resume_replay(wc_output *output, wc_encoder *encoder, const wc_tiling *
                    .descriptor = -1};
     self.parcel.pieces = wc_error_calloc(&team->error, most, sizeof(wc_piece));
     self.parcel.bytes = wc_error_calloc(&team->error, most, self.chunk_bound);
-    bool *finished = wc_error_calloc(&team->error, tiling->rounds * most, sizeof *finished);
-    for (uint64_t round = 0; round < tiling->rounds && wc_team_proceed(team); round++) {
-        wc_tile tile = wc_tiling_tile(tiling, round, team->rank);
-        replay_round(&self, &tile, finished + round * most);
-    }
+    bool *finished = wc_error_calloc(&team->error, encoder->feed->rounds * most, sizeof *finished);
+    for (uint64_t round = 0; round < encoder->feed->rounds && wc_team_proceed(team); round++)
+        replay_round(&self, round, finished + round * most);
     if (self.descriptor >= 0)
         close(self.descriptor);
     free(self.entries);

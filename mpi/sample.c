@@ -1,12 +1,11 @@
 #include "sample.h"
 
-#include "budget.h"
-
 #include <stdlib.h>
 
 static void plan_slots(wc_sample *sample) {
-    sample->slot_size = wc_divide_up(wc_chunk_size(sample->grid), 256) * 256;
-    sample->slots = wc_least(sample->count, wc_most(sample->feed->sample_memory / sample->slot_size, 1));
+    const wc_feed *feed = sample->feed;
+    size_t affordable = feed->slot_size > 0 ? feed->sample_memory / feed->slot_size : sample->count;
+    sample->slots = wc_least(sample->count, wc_most(affordable, 1));
     size_t in_turn = wc_least(sample->slots, (uint64_t)wc_context_threads(sample->job->context));
     sample->kept = sample->slots == sample->count ? sample->count : sample->slots - wc_most(in_turn, 1);
 }
@@ -26,25 +25,22 @@ bool wc_sample_open(wc_sample *sample, wc_job *job, wc_team *team, const wc_feed
     if (feed->resident || sample->count == 0)
         return true;
     plan_slots(sample);
-    sample->memory =
-        wc_job_buffer(job, WC_BUFFER_WORK_SPARE, sample->slots * sample->slot_size, &team->error);
-    return sample->memory != NULL;
+    sample->memory = wc_job_buffer(job, WC_BUFFER_WORK_SPARE, sample->slots * feed->slot_size, &team->error);
+    sample->windows = wc_error_calloc(&team->error, sample->slots * feed->windows, sizeof *sample->windows);
+    return sample->memory && sample->windows;
 }
 
 void wc_sample_close(wc_sample *sample) {
     if (sample->memory)
         wc_job_release(sample->job, WC_BUFFER_WORK_SPARE);
     free(sample->chunks);
+    free(sample->windows);
     *sample = (wc_sample){0};
 }
 
-/* Points the k-th chunk at a slot, and returns that slot as a block with the halo. */
-static wc_block assign_slot(wc_sample *sample, size_t k, size_t slot) {
-    wc_place place = sample->chunks[k].place;
-    wc_block block = wc_block_of_place(&place, true);
-    wc_block_attach(&block, sample->memory + slot * sample->slot_size, wc_type_size(sample->grid->type));
-    sample->chunks[k] = wc_chunk_in(&block, &place);
-    return block;
+static wc_slot slot_at(const wc_sample *sample, size_t slot) {
+    return (wc_slot){sample->memory + slot * sample->feed->slot_size,
+                     sample->windows + slot * sample->feed->windows};
 }
 
 static int compare_indices(const void *first, const void *second) {
@@ -55,7 +51,7 @@ static int compare_indices(const void *first, const void *second) {
 
 static bool copy_to_slot(wc_sample *sample, size_t k, const wc_chunk *chunk, wc_error *error) {
     wc_context *context = sample->job->context;
-    wc_block slot = assign_slot(sample, k, k);
+    wc_block slot = wc_chunk_move(&sample->chunks[k], slot_at(sample, k).memory, sample->grid->type);
     wc_view to = wc_block_view(&slot, 0);
     wc_view from = chunk->view;
     for (int a = 0; a < 3; a++)
@@ -64,7 +60,7 @@ static bool copy_to_slot(wc_sample *sample, size_t k, const wc_chunk *chunk, wc_
 }
 
 bool wc_sample_capture(wc_sample *sample, const wc_chunk *chunks, size_t count, wc_error *error) {
-    for (const wc_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
+    for (const wc_chunk *chunk = chunks; sample->kept > 0 && chunk < chunks + count; chunk++) {
         wc_chunk *own = bsearch(chunk, sample->chunks, sample->kept, sizeof *own, compare_indices);
         if (!own)
             continue;
@@ -79,12 +75,11 @@ bool wc_sample_capture(wc_sample *sample, const wc_chunk *chunks, size_t count, 
 }
 
 static bool fetch(wc_sample *sample, size_t k, size_t slot) {
-    wc_block block = assign_slot(sample, k, slot);
-    return sample->feed->fetch(sample->feed->user, &block, &sample->team->error);
+    wc_slot room = slot_at(sample, slot);
+    return sample->feed->fetch(sample->feed->user, &sample->chunks[k], &room, &sample->team->error);
 }
 
-static wc_status visit_each(void *user, wc_visitor *visit, void *argument) {
-    wc_sample *sample = user;
+wc_status wc_sample_visit(wc_sample *sample, wc_visitor *visit, void *argument) {
     wc_error *error = &sample->team->error;
     size_t batch = sample->feed->tile_chunks;
     for (size_t first = 0, count = 0; first < sample->count && error->status == WC_OK; first += count) {
@@ -98,26 +93,4 @@ static wc_status visit_each(void *user, wc_visitor *visit, void *argument) {
         wc_error_check(error, sample->job->context, visit(argument, sample->chunks + first, count));
     }
     return error->status;
-}
-
-static wc_status sum_over_ranks(void *user, wc_status local, int64_t *values, size_t count) {
-    wc_sample *sample = user;
-    wc_team *team = sample->team;
-    wc_error_check(&team->error, sample->job->context, local);
-    return wc_team_reduce(team, values, count, MPI_INT64_T, MPI_SUM) ? WC_OK : team->error.status;
-}
-
-wc_codebook *wc_sample_train(wc_sample *sample, const wc_settings *settings, const void *padding) {
-    wc_team *team = sample->team;
-    wc_context *context = sample->job->context;
-    wc_sampler sampler = {.user = sample, .each = visit_each, .sum = sum_over_ranks};
-    wc_codebook *codebook = NULL;
-    if (!wc_team_agree(team) ||
-        !wc_error_check(&team->error, context,
-                        wc_train(context, sample->grid, settings, padding, &sampler, &codebook)))
-        codebook = NULL;
-    if (wc_team_agree(team))
-        return codebook;
-    free(codebook);
-    return NULL;
 }

@@ -15,8 +15,8 @@ typedef struct wc_sample {
     size_t count;
     size_t kept;  /* the first so many have a slot for good */
     size_t slots; /* the slots past those take the others in turn */
-    size_t slot_size;
     char *memory;
+    wc_view *windows;
 } wc_sample;
 
 /* Close the sample after a failure too. */
@@ -26,7 +26,7 @@ void wc_sample_close(wc_sample *sample);
 /* Takes what it needs from chunks that are at hand anyway. For the thread that has the context. */
 bool wc_sample_capture(wc_sample *sample, const wc_chunk *chunks, size_t count, wc_error *error);
 
-/* Collective. Returns a codebook to free(), or NULL. */
-wc_codebook *wc_sample_train(wc_sample *sample, const wc_settings *settings, const void *padding);
+/* Local. Notes a failure in the team. */
+wc_status wc_sample_visit(wc_sample *sample, wc_visitor *visit, void *argument);
 
 #endif

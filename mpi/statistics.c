@@ -11,6 +11,10 @@ void wc_statistics_start(wc_statistics *statistics, const wc_decoder *decoder, c
                                       .fill_count = promise->fill_count},
                         .total = wc_deviation_empty()};
     wc_yardstick *yardstick = &statistics->yardstick;
+    if (wc_is_target(yardstick->mode)) {
+        yardstick->mode = WC_MODE_ABSOLUTE;
+        yardstick->bound = INFINITY;
+    }
     for (int k = 0; k < promise->fill_count; k++)
         yardstick->fills[k] = wc_fill_in_type(promise->fills[k], yardstick->type);
     if (limits) {

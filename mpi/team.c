@@ -1,9 +1,8 @@
 #include "team.h"
 
-#include "io/field/box.h"
-
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -95,6 +94,27 @@ bool wc_team_merge(wc_team *team, void *record, size_t size, void (*merge)(void 
             merge(record, (const char *)all.items + rank * size);
     wc_gathered_free(&all);
     return wc_team_broadcast(team, record, size);
+}
+
+bool wc_team_share_box(wc_team *team, const wc_box *own, wc_boxes *boxes) {
+    size_t axes = (size_t)own->rank;
+    size_t count = 2 * axes * (size_t)team->size;
+    *boxes = (wc_boxes){own->rank, wc_error_calloc(&team->error, count, sizeof *boxes->numbers)};
+    if (boxes->numbers) {
+        uint64_t *numbers = boxes->numbers + 2 * axes * (size_t)team->rank;
+        memcpy(numbers, own->start, axes * sizeof *numbers);
+        memcpy(numbers + axes, own->count, axes * sizeof *numbers);
+    }
+    return wc_team_reduce(team, boxes->numbers, count, MPI_UINT64_T, MPI_SUM);
+}
+
+wc_box wc_boxes_at(const wc_boxes *boxes, int rank) {
+    size_t axes = (size_t)boxes->axes;
+    const uint64_t *numbers = boxes->numbers + 2 * axes * (size_t)rank;
+    wc_box box = {.rank = boxes->axes};
+    memcpy(box.start, numbers, axes * sizeof *numbers);
+    memcpy(box.count, numbers + axes, axes * sizeof *numbers);
+    return box;
 }
 
 static void make_room(wc_team *team, wc_gathered *gathered, size_t size) {

@@ -6,6 +6,7 @@
 #ifndef WC_TEAM_H
 #define WC_TEAM_H
 
+#include "io/field/box.h"
 #include "io/field/error.h"
 
 #include <mpi.h>
@@ -14,7 +15,7 @@
 typedef enum wc_tag {
     WC_TAG_HALO = 1,
     WC_TAG_PIECE,
-    WC_TAG_REMAINDER
+    WC_TAG_BOX
 } wc_tag;
 
 typedef struct wc_team {
@@ -52,6 +53,15 @@ bool wc_team_any(wc_team *team, bool condition);
 
 /* Replaces each rank's record with the merger of them all, in order of rank. */
 bool wc_team_merge(wc_team *team, void *record, size_t size, void (*merge)(void *into, const void *other));
+
+/* A box from each rank, on all ranks. */
+typedef struct wc_boxes {
+    int axes;
+    uint64_t *numbers; /* to free(), after a failure too */
+} wc_boxes;
+
+bool wc_team_share_box(wc_team *team, const wc_box *own, wc_boxes *boxes);
+wc_box wc_boxes_at(const wc_boxes *boxes, int rank);
 
 /* Items from all ranks, in order of rank; empty except on rank 0. */
 typedef struct wc_gathered {

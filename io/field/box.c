@@ -22,6 +22,44 @@ uint64_t wc_box_points(const wc_box *box) {
     return product(box->count, box->rank);
 }
 
+wc_box wc_box_overlap(const wc_box *a, const wc_box *b) {
+    wc_box both = {.rank = a->rank};
+    for (int axis = 0; axis < a->rank; axis++) {
+        uint64_t end = wc_least(a->start[axis] + a->count[axis], b->start[axis] + b->count[axis]);
+        both.start[axis] = wc_most(a->start[axis], b->start[axis]);
+        both.count[axis] = end > both.start[axis] ? end - both.start[axis] : 0;
+    }
+    return both;
+}
+
+bool wc_box_contains(const wc_box *outer, const wc_box *inner) {
+    wc_box both = wc_box_overlap(outer, inner);
+    return wc_box_points(&both) == wc_box_points(inner);
+}
+
+wc_box wc_box_hull(const wc_box *a, const wc_box *b) {
+    if (wc_box_points(a) == 0 || wc_box_points(b) == 0)
+        return wc_box_points(a) == 0 ? *b : *a;
+    wc_box hull = {.rank = a->rank};
+    for (int axis = 0; axis < a->rank; axis++) {
+        uint64_t end = wc_most(a->start[axis] + a->count[axis], b->start[axis] + b->count[axis]);
+        hull.start[axis] = wc_least(a->start[axis], b->start[axis]);
+        hull.count[axis] = end - hull.start[axis];
+    }
+    return hull;
+}
+
+wc_box wc_box_slice(const wc_box *box, uint64_t k, uint64_t slices) {
+    int axis = 0;
+    for (int a = 0; a < box->rank && box->count[axis] < 4 * slices; a++)
+        axis = box->count[a] > box->count[axis] ? a : axis;
+    wc_box slice = *box;
+    uint64_t first = box->count[axis] * k / slices;
+    slice.start[axis] += first;
+    slice.count[axis] = box->count[axis] * (k + 1) / slices - first;
+    return slice;
+}
+
 uint64_t wc_shape_offset(const wc_shape *shape, const uint64_t *point) {
     uint64_t offset = 0;
     for (int a = 0; a < shape->rank; a++)

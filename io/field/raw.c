@@ -121,32 +121,20 @@ int wc_raw_read(const wc_raw_array *array, const wc_box *box, void *values, cons
     return move_box(array, box, values, stride, read_spans);
 }
 
-/* The slowest axis that divides evenly enough, or else the longest. */
-static int axis_to_split(const wc_box *box, uint64_t parts) {
-    int longest = 0;
-    for (int a = 0; a < box->rank; a++) {
-        if (box->count[a] >= 4 * parts)
-            return a;
-        longest = box->count[a] > box->count[longest] ? a : longest;
-    }
-    return longest;
-}
-
 int wc_raw_read_threaded(const wc_raw_array *array, const wc_box *box, void *values, const size_t *stride,
                          int threads) {
     size_t size = wc_type_size(array->shape.type);
     uint64_t parts = wc_least((uint64_t)threads, wc_box_points(box) * size / LEAST_THREAD_BYTES);
     if (parts < 2)
         return wc_raw_read(array, box, values, stride);
-    int axis = axis_to_split(box, parts);
     int failure = 0;
 #pragma omp parallel for num_threads(threads) reduction(max : failure)
     for (uint64_t k = 0; k < parts; k++) {
-        wc_box part = *box;
-        uint64_t first = box->count[axis] * k / parts;
-        part.start[axis] += first;
-        part.count[axis] = box->count[axis] * (k + 1) / parts - first;
-        int number = wc_raw_read(array, &part, (char *)values + first * stride[axis] * size, stride);
+        wc_box part = wc_box_slice(box, k, parts);
+        size_t offset = 0;
+        for (int a = 0; a < box->rank; a++)
+            offset += (part.start[a] - box->start[a]) * stride[a];
+        int number = wc_raw_read(array, &part, (char *)values + offset * size, stride);
         failure = WC_MAX(failure, number);
     }
     return failure;

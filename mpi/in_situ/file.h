@@ -2,8 +2,8 @@
 #ifndef WC_IN_SITU_FILE_H
 #define WC_IN_SITU_FILE_H
 
-#include "array.h"
 #include "io/field/source.h"
+#include "mpi/array.h"
 #include "mpi/store.h"
 
 struct wc_mpi_file {

@@ -33,7 +33,7 @@ static wc_array array_of(const wc_memory_feed *self, const wc_block *block) {
 
 /* Points `block` into the array, if it lies there whole. */
 static bool find_in_place(const wc_memory_feed *self, wc_block *block) {
-    const wc_array *own = self->own;
+    const wc_array *own = &self->block.own.array;
     wc_array wanted = array_of(self, block);
     wc_box there = wc_box_overlap(&wanted.box, &own->box);
     if (!self->usable || wc_box_points(&there) != wc_block_points(block))
@@ -45,14 +45,11 @@ static bool find_in_place(const wc_memory_feed *self, wc_block *block) {
     return true;
 }
 
-static bool assemble(void *user, const wc_block *block, wc_error *error) {
-    const wc_memory_feed *self = user;
-    wc_context *context = self->job->context;
-    wc_array to = array_of(self, block);
-    bool ok = wc_array_copy(context, &to, self->own, error);
-    for (size_t k = 0; ok && k < self->remainders.count; k++)
-        ok = wc_array_copy(context, &to, &self->remainders.arrays[k], error);
-    return ok;
+static bool assemble(void *user, wc_chunk *chunk, const wc_slot *slot, wc_error *error) {
+    wc_memory_feed *self = user;
+    wc_block block = wc_chunk_move(chunk, slot->memory, self->grid->type);
+    wc_array to = array_of(self, &block);
+    return wc_holding_get(&self->block, &self->vault, &to, error);
 }
 
 static void load(void *user, uint64_t round) {
@@ -75,13 +72,15 @@ static bool stage(void *user, uint64_t round, wc_chunk **chunks, size_t *count, 
     for (size_t k = 0; k < *count; k++) {
         wc_place place = owned_place(self, first + k);
         wc_block block = wc_block_of_place(&place, true);
-        if (!find_in_place(self, &block)) {
-            wc_block_attach(&block, self->slots + self->slots_used++ * self->slot_size,
-                            self->own->value_size);
-            if (!assemble(self, &block, error))
-                return false;
+        wc_chunk *chunk = &(*chunks)[k];
+        if (find_in_place(self, &block)) {
+            *chunk = wc_chunk_in(&block, &place);
+            continue;
         }
-        (*chunks)[k] = wc_chunk_in(&block, &place);
+        chunk->place = place;
+        wc_slot slot = {.memory = self->slots + self->slots_used++ * self->feed.slot_size};
+        if (!assemble(self, chunk, &slot, error))
+            return false;
     }
     return true;
 }
@@ -110,8 +109,8 @@ static void plan(wc_memory_feed *self) {
     wc_team *team = &job->all;
     const wc_grid *grid = self->grid;
     size_t coded = wc_chunk_bound(grid->type, wc_grid_chunk_points(grid));
-    self->slot_size = wc_divide_up(wc_chunk_size(grid), 256) * 256;
-    wc_demand demand = {0, self->slot_size + 2 * coded, self->slot_size + coded};
+    size_t slot_size = self->feed.slot_size = wc_round_up(wc_chunk_size(grid), 256);
+    wc_demand demand = {.host_per_chunk = slot_size + 2 * coded, .device_per_chunk = slot_size + coded};
     wc_tiling_request limits = {0};
     uint64_t total = wc_box_points(&self->owned);
     int64_t most_owned = (int64_t)total;
@@ -124,10 +123,10 @@ static void plan(wc_memory_feed *self) {
     feed->sample_memory = wc_least(wc_budget_spare(job, grid, &demand, feed->tile_chunks), MOST_COPIED_BYTES);
 
     uint64_t assembled = count_assembled(self);
-    bool fits = assembled <= feed->tile_chunks || assembled <= feed->sample_memory / self->slot_size;
+    bool fits = assembled <= feed->tile_chunks || assembled <= feed->sample_memory / slot_size;
     feed->resident = !wc_team_any(team, !fits);
     uint64_t slots = feed->resident ? assembled : wc_least(assembled, feed->tile_chunks);
-    self->slots = wc_job_buffer(job, WC_BUFFER_WORK_VALUES, slots * self->slot_size, &team->error);
+    self->slots = wc_job_buffer(job, WC_BUFFER_WORK_VALUES, slots * slot_size, &team->error);
     self->chunks =
         wc_error_calloc(&team->error, feed->resident ? total : feed->tile_chunks, sizeof *self->chunks);
 }
@@ -138,18 +137,20 @@ bool wc_memory_feed_open(wc_memory_feed *self, wc_job *job, const wc_array *own,
     *self = (wc_memory_feed){
         .feed = {.user = self, .load = load, .stage = stage, .holds = holds, .fetch = assemble},
         .job = job,
-        .own = own,
+        .vault = {.job = job, .limit = {SIZE_MAX}},
+        .block = wc_holding_borrow(job->context, own),
         .grid = grid,
         .shape = shape,
         .owned = wc_chunks_of_block(&own->box, grid, shape),
         .usable = own->data && wc_is_work_memory(job->context, own->data) &&
                   (own->stride[x] == 1 || own->box.count[x] == 1)};
-    if (wc_remainders_exchange(&self->remainders, job, own, grid, shape))
+    if (wc_remainders_exchange(&self->block, &self->vault, grid, shape))
         plan(self);
     return wc_team_agree(&job->all);
 }
 
 void wc_memory_feed_close(wc_memory_feed *self) {
-    free(self->remainders.arrays);
+    wc_holding_free(&self->block, &self->vault);
+    wc_vault_close(&self->vault);
     free(self->chunks);
 }

@@ -4,6 +4,7 @@
 #include "memory_feed.h"
 #include "mpi/encoder.h"
 #include "mpi/hash.h"
+#include "mpi/seamless/feed.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,8 +52,9 @@ static bool choose_grid(writing *self) {
     return wc_team_agree(team);
 }
 
-static void encode(writing *self) {
+static void encode(writing *self, wc_feed *feed) {
     wc_encoder *encoder = &self->encoder;
+    encoder->feed = feed;
     wc_team *team = encoder->team;
     if (!wc_encoder_fit(encoder))
         return;
@@ -67,6 +69,23 @@ static void encode(writing *self) {
         wc_entry_commit(&self->entry, &result);
 }
 
+static void encode_in_chunks(writing *self, const wc_array *own) {
+    wc_memory_feed feed;
+    if (wc_memory_feed_open(&feed, self->encoder.job, own, &self->grid, self->encoder.shape))
+        encode(self, &feed.feed);
+    wc_memory_feed_close(&feed);
+}
+
+static void encode_seamless(writing *self, const wc_array *own) {
+    const wc_shape *shape = self->encoder.shape;
+    wc_box chunks = wc_chunks_of_block(&own->box, &self->grid, shape);
+    wc_seamless_feed feed;
+    if (wc_seamless_feed_of_array(&feed, self->encoder.job, *own, &chunks, &self->grid, shape,
+                                  self->entry.store->name))
+        encode(self, &feed.feed);
+    wc_seamless_feed_close(&feed);
+}
+
 static wc_status write_field(wc_mpi_file *file, const char *name, const wc_settings *settings,
                              const wc_shape *shape, const wc_mpi_block *block, const void *values,
                              bool stepped) {
@@ -75,7 +94,6 @@ static wc_status write_field(wc_mpi_file *file, const char *name, const wc_setti
     wc_hdf5_printer printer = wc_mpi_enter(file);
     wc_job *job = file->job;
     wc_team *team = &job->all;
-    wc_memory_feed feed = {0};
     wc_array own;
     writing self = {.entry = {.store = &file->store, .name = name, .stepped = stepped}};
     self.writer = (wc_writer){.store = &file->store, .targets = &self.entry.target, .target_count = 1};
@@ -83,7 +101,6 @@ static wc_status write_field(wc_mpi_file *file, const char *name, const wc_setti
                                 .team = team,
                                 .shape = shape,
                                 .grid = &self.grid,
-                                .feed = &feed.feed,
                                 .padding = self.found.fill,
                                 .send = send_parcel,
                                 .user = &self,
@@ -94,12 +111,11 @@ static wc_status write_field(wc_mpi_file *file, const char *name, const wc_setti
     if (wc_mpi_accept(file, name, shape, stepped, block, values, &own))
         wc_error_check(&team->error, job->context,
                        wc_settings_accept(job->context, settings, &self.encoder.settings));
-    if (wc_team_agree(team) && choose_grid(&self) && wc_memory_feed_open(&feed, job, &own, &self.grid, shape))
-        encode(&self);
+    if (wc_team_agree(team) && choose_grid(&self) && wc_blocks_cover(team, &own.box, shape))
+        (self.encoder.settings.seamless ? encode_seamless : encode_in_chunks)(&self, &own);
     /* Nothing may still be reading the caller's values when this returns. */
     wc_wait(job->context);
     wc_entry_close(&self.entry);
-    wc_memory_feed_close(&feed);
     free(self.encoder.codebook);
     return wc_mpi_leave(file, printer);
 }

@@ -1,7 +1,7 @@
 # The tests describe fields with the first members by position and the others by name.
 add_compile_options(-Wno-missing-field-initializers)
 
-add_library(mpi_fixture STATIC fixture.c runs.c)
+add_library(mpi_fixture STATIC fixture.c reference.c runs.c)
 target_link_libraries(mpi_fixture PUBLIC wc_mpi PkgConfig::CMOCKA m)
 
 wc_add_cmocka_test(mpi_same_bytes SOURCES test_same_bytes.c LIBRARIES mpi_fixture RANKS 8)
@@ -12,6 +12,8 @@ wc_add_cmocka_test(mpi_resume SOURCES test_resume.c LIBRARIES mpi_fixture RANKS 
 wc_add_cmocka_test(mpi_memory SOURCES test_memory.c LIBRARIES mpi_fixture RANKS 2)
 wc_add_cmocka_test(mpi_tiling SOURCES test_tiling.c LIBRARIES wc_mpi)
 wc_add_cmocka_test(mpi_in_situ SOURCES test_in_situ.c blocks.c LIBRARIES wc_in_situ mpi_fixture RANKS 8)
+wc_add_cmocka_test(mpi_targets SOURCES test_targets.c blocks.c LIBRARIES wc_in_situ mpi_fixture RANKS 4)
+wc_add_cmocka_test(mpi_seamless SOURCES test_seamless.c blocks.c LIBRARIES wc_in_situ mpi_fixture RANKS 6 64)
 wc_add_cmocka_test(mpi_gpu SOURCES test_device.c blocks.c LIBRARIES wc_in_situ mpi_fixture RANKS 4)
 
 function(wc_intercept target)
@@ -32,4 +34,5 @@ wc_add_cmocka_test(mpi_mock_device SOURCES test_device.c blocks.c mock_device.c 
 target_compile_definitions(test_mpi_mock_device PRIVATE MOCK_DEVICE)
 wc_intercept(test_mpi_mock_device wc_gpu_count wc_context_create wc_context_free wc_context_on_gpu
              wc_context_gpu_name wc_device_memory_free wc_is_work_memory wc_allocate wc_release wc_copy
-             wc_copy_view wc_wait wc_scan wc_train wc_encode wc_decode wc_compare)
+             wc_copy_view wc_wait wc_scan wc_train wc_encode wc_decode wc_compare wc_pyramid_plan
+             wc_pyramid_compute wc_mpi_is_cuda_aware)

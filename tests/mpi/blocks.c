@@ -64,16 +64,20 @@ void fill_block(const test_block *own, double scale) {
     }
 }
 
-void assert_block_holds(const test_block *own, const double *expected) {
-    void *wanted = malloc(own->size + 1);
-    memset(wanted, 0xFF, own->size);
+void copy_to_block(const test_block *own, const double *field) {
     uint64_t point[WC_MAX_RANK];
     for (size_t k = 0; k < count_points(own); k++) {
         size_t offset = locate(own, k, point);
-        store_value(wanted, offset, own->shape.type, expected[wc_shape_offset(&own->shape, point)]);
+        store_value(own->values, offset, own->shape.type, field[wc_shape_offset(&own->shape, point)]);
     }
-    assert_true(memcmp(own->values, wanted, own->size) == 0);
-    free(wanted);
+}
+
+void assert_block_holds(const test_block *own, const double *expected) {
+    test_block wanted = *own;
+    wanted.values = memset(malloc(own->size + 1), 0xFF, own->size);
+    copy_to_block(&wanted, expected);
+    assert_true(memcmp(own->values, wanted.values, own->size) == 0);
+    free(wanted.values);
 }
 
 void assert_mpi_done(wc_status status) {

@@ -28,6 +28,9 @@ test_block make_block(const wc_shape *shape, const int *pieces, arrangement kind
 /* Stores value_at() times `scale`. */
 void fill_block(const test_block *own, double scale);
 
+/* Stores its part of a whole field. */
+void copy_to_block(const test_block *own, const double *field);
+
 /* Checks that the block holds its part of `expected`, a whole field, and that its other cells are untouched.
  */
 void assert_block_holds(const test_block *own, const double *expected);

@@ -119,6 +119,17 @@ static hid_t creation_for(const field_spec *field) {
     return creation;
 }
 
+static bool is_masked(const wc_shape *shape, const uint64_t *point) {
+    double from_corner = 0;
+    double from_middle = 0;
+    for (int a = 0; a < shape->rank; a++) {
+        double share = (double)point[a] / (double)shape->size[a];
+        from_corner += share / shape->rank;
+        from_middle += (share - 0.6) * (share - 0.6) / shape->rank;
+    }
+    return from_corner < 0.3 || from_middle < 0.02 || wc_shape_offset(shape, point) % 997 == 0;
+}
+
 static void write_values(hid_t id, const field_spec *field) {
     const wc_shape *shape = &field->shape;
     wc_box box = {.rank = shape->rank, .start = {field->unwritten}};
@@ -131,7 +142,8 @@ static void write_values(hid_t id, const field_spec *field) {
     uint64_t point[WC_MAX_RANK];
     for (size_t k = 0; k < points; k++) {
         wc_shape_point(shape, wc_shape_offset(shape, box.start) + k, point);
-        store_value(values, k, shape->type, value_at(shape, point));
+        store_value(values, k, shape->type,
+                    field->masked && is_masked(shape, point) ? MASK : value_at(shape, point));
     }
     wc_dataset dataset;
     wc_error error = {0};
@@ -177,6 +189,16 @@ wc_task task_for(const field_spec *field, uint32_t z, uint32_t y, uint32_t x) {
     task.settings.chunk[0] = z;
     task.settings.chunk[1] = y;
     task.settings.chunk[2] = x;
+    task.settings.fill_count = field->masked;
+    task.settings.fills[0] = MASK;
+    return task;
+}
+
+wc_task seamless_task_for(const field_spec *field, uint32_t z, uint32_t y, uint32_t x) {
+    wc_task task = task_for(field, z, y, x);
+    task.settings.mode = WC_MODE_ABSOLUTE;
+    task.settings.bound = 0.125;
+    task.settings.seamless = 1;
     return task;
 }
 

@@ -13,6 +13,8 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+#define MASK (-999.0)
+
 extern int world_rank, world_size;
 
 void start_fixture(int *argc, char ***argv);
@@ -33,6 +35,7 @@ typedef struct field_spec {
     wc_shape shape;
     uint64_t storage[WC_MAX_RANK]; /* the input's chunks, or zeros for contiguous */
     bool deflated, big_endian, unlimited, filtered, never_filled;
+    bool masked; /* whether MASK stands in a corner, a ball and scattered points */
     const double *fill;
     uint64_t unwritten; /* the number of leading planes that are never written */
 } field_spec;
@@ -45,6 +48,9 @@ void make_file(const char *path, const field_spec *fields, size_t count);
 
 /* Local. A bound of 1e-3 of the range, in chunks of the given shape. */
 wc_task task_for(const field_spec *field, uint32_t z, uint32_t y, uint32_t x);
+
+/* Local. The same, but seamless and with an absolute bound. */
+wc_task seamless_task_for(const field_spec *field, uint32_t z, uint32_t y, uint32_t x);
 
 /* How to run the pipeline. All zero is one rank on the CPU, with the defaults. */
 typedef struct run_options {

@@ -1,8 +1,9 @@
 #include "mock_device.h"
 
-#include "codec/engine.h"
+#include "codec/pyramid.h"
 
 #include <malloc.h>
+#include <mpi.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -11,7 +12,8 @@
 #include <cmocka.h>
 
 size_t mock_device_free = (size_t)1 << 30;
-size_t mock_device_peak, mock_bytes_to_host;
+size_t mock_device_peak, mock_bytes_to_host, mock_bytes_sent;
+bool mock_cuda_aware;
 static size_t allocated;
 
 enum {
@@ -26,9 +28,10 @@ typedef struct copy {
 } copy;
 
 static const wc_context *mocked[MOST_CONTEXTS];
-static bool inside; /* the real codec, whose own calls must pass untouched */
+static _Thread_local bool inside; /* the real codec, whose own calls must pass untouched */
 static copy pending[MOST_COPIES];
 static size_t pending_count;
+static int windows; /* of a chunk of the last seamless field */
 
 #define REAL(function) __typeof__(function) __real_##function
 REAL(wc_context_create);
@@ -47,6 +50,8 @@ REAL(wc_train);
 REAL(wc_encode);
 REAL(wc_decode);
 REAL(wc_compare);
+REAL(wc_pyramid_plan);
+REAL(wc_pyramid_compute);
 
 static const uintptr_t device_bit = (uintptr_t)1 << 55;
 
@@ -88,16 +93,22 @@ static void run_copies(void) {
     pending_count = 0;
 }
 
+static void translate(wc_chunk *chunks, size_t count, void *(*pointer)(const void *)) {
+    for (wc_chunk *chunk = chunks; chunk < chunks + count; chunk++) {
+        chunk->view.data = pointer(chunk->view.data);
+        for (int k = 0; chunk->windows && k < windows; k++)
+            ((wc_view *)chunk->windows)[k].data = pointer(chunk->windows[k].data);
+    }
+}
+
 static void enter(wc_chunk *chunks, size_t count) {
     run_copies();
     inside = true;
-    for (size_t k = 0; k < count; k++)
-        chunks[k].view.data = reach(chunks[k].view.data);
+    translate(chunks, count, reach);
 }
 
 static wc_status leave(wc_status status, wc_chunk *chunks, size_t count) {
-    for (size_t k = 0; k < count; k++)
-        chunks[k].view.data = hide(chunks[k].view.data);
+    translate(chunks, count, hide);
     inside = false;
     return status;
 }
@@ -240,6 +251,53 @@ wc_status __wrap_wc_compare(wc_context *context, const wc_yardstick *yardstick, 
     return leave(status, NULL, 0);
 }
 
+bool __wrap_wc_pyramid_plan(wc_pyramid *pyramid, const wc_grid *grid, const wc_settings *settings,
+                            const wc_range *range) {
+    if (!__real_wc_pyramid_plan(pyramid, grid, settings, range))
+        return false;
+    wc_place place = wc_grid_place(grid, 0);
+    wc_need needs[WC_MAX_NEEDS];
+    windows = wc_chunk_needs(pyramid, &place, needs);
+    return true;
+}
+
+wc_status __wrap_wc_pyramid_compute(wc_context *context, const wc_pyramid *pyramid, int layer,
+                                    const wc_patch *patches, size_t count) {
+    if (!is_mocked(context))
+        return __real_wc_pyramid_compute(context, pyramid, layer, patches, count);
+    enter(NULL, 0);
+    wc_status status = WC_OK;
+    for (size_t k = 0; k < count && status == WC_OK; k++) {
+        wc_patch patch = patches[k];
+        patch.output.data = reach(patch.output.data);
+        for (int input = 0; input < 2 && pyramid->layer[layer].inputs[input] >= 0; input++)
+            patch.inputs[input].data = reach(patch.inputs[input].data);
+        status = __real_wc_pyramid_compute(context, pyramid, layer, &patch, 1);
+    }
+    return leave(status, NULL, 0);
+}
+
+bool __wrap_wc_mpi_is_cuda_aware(void) {
+    return mock_cuda_aware;
+}
+
+/* MPI's profiling interface lets the two calls below stand in for the library's. */
+static void *for_mpi(const void *bytes) {
+    assert_true(mock_cuda_aware || !on_device(bytes));
+    return on_host(bytes);
+}
+
+int MPI_Isend(const void *bytes, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    mock_bytes_sent += on_device(bytes) ? (size_t)count : 0;
+    return PMPI_Isend(for_mpi(bytes), count, type, rank, tag, comm, request);
+}
+
+int MPI_Irecv(void *bytes, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    return PMPI_Irecv(for_mpi(bytes), count, type, rank, tag, comm, request);
+}
+
 typedef struct relay {
     const wc_sampler *sampler;
     wc_visitor *visit;
@@ -252,14 +310,22 @@ static wc_status relay_visit(void *user, wc_chunk *chunks, size_t count) {
     return leave(self->visit(self->argument, chunks, count), chunks, count);
 }
 
-static wc_status relay_each(void *user, wc_visitor *visit, void *argument) {
-    relay *self = user;
+static wc_status relay_pass(relay *self, bool every, wc_visitor *visit, void *argument) {
     self->visit = visit;
     self->argument = argument;
     inside = false;
-    wc_status status = self->sampler->each(self->sampler->user, relay_visit, self);
+    wc_status status =
+        (every ? self->sampler->every : self->sampler->each)(self->sampler->user, relay_visit, self);
     inside = true;
     return status;
+}
+
+static wc_status relay_each(void *user, wc_visitor *visit, void *argument) {
+    return relay_pass(user, false, visit, argument);
+}
+
+static wc_status relay_every(void *user, wc_visitor *visit, void *argument) {
+    return relay_pass(user, true, visit, argument);
 }
 
 static wc_status relay_sum(void *user, wc_status local, int64_t *values, size_t count) {
@@ -272,7 +338,8 @@ wc_status __wrap_wc_train(wc_context *context, const wc_grid *grid, const wc_set
     if (!is_mocked(context))
         return __real_wc_train(context, grid, settings, padding, sampler, codebook);
     relay self = {.sampler = sampler};
-    const wc_sampler relayed = {&self, relay_each, sampler->sum ? relay_sum : NULL};
+    const wc_sampler relayed = {&self, relay_each, sampler->sum ? relay_sum : NULL, relay_every,
+                                sampler->range};
     enter(NULL, 0);
     return leave(__real_wc_train(context, grid, settings, padding, &relayed, codebook), NULL, 0);
 }

@@ -4,10 +4,13 @@
 #ifndef TESTS_MPI_MOCK_DEVICE_H
 #define TESTS_MPI_MOCK_DEVICE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 extern size_t mock_device_free;   /* what it reports */
 extern size_t mock_device_peak;   /* the most that was allocated at once */
 extern size_t mock_bytes_to_host; /* copied so far */
+extern size_t mock_bytes_sent;    /* by MPI, straight from the device */
+extern bool mock_cuda_aware;      /* whether MPI takes its pointers */
 
 #endif

@@ -54,7 +54,8 @@ static wc_status create(void *user, size_t task, const wc_layout *layout, hid_t 
     if (self->kind == COMPRESS || self->options->chunked_output || self->options->deflated_output)
         H5Pset_chunk(creation, layout->shape.rank, chunk);
     if (self->kind == COMPRESS)
-        H5Pset_wavecompress(creation, H5Z_WAVECOMPRESS_ABSOLUTE, layout->settings.bound);
+        H5Pset_wavecompress(creation, H5Z_WAVECOMPRESS_ABSOLUTE,
+                            wc_is_target(layout->settings.mode) ? 0 : layout->settings.bound);
     else if (self->options->deflated_output)
         H5Pset_deflate(creation, 1);
     hid_t type = self->options->raw_input ? H5Tcopy(wc_native_type(layout->shape.type))

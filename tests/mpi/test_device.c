@@ -100,7 +100,9 @@ static void gaps_and_damage_among_the_chunks(void **state) {
     make_file("in.h5", &field, 1);
     wc_task task = task_for(&field, 16, 0, 16);
     same_chunks_as_the_cpu(&field, &task, 0);
-    task.settings = (wc_settings){sizeof task.settings, WC_MODE_ABSOLUTE, 0.1, 0, 1, {marker}};
+    task.settings.mode = WC_MODE_ABSOLUTE;
+    task.settings.bound = 0.1;
+    task.settings.fills[task.settings.fill_count++] = marker;
     same_statistics_as_the_cpu("in.h5", "gpu.h5", &task);
     damage_chunk("in.h5", "field", (const hsize_t[]){32, 1, 16});
     same_values_as_the_cpu("in.h5", task, 0);
@@ -170,11 +172,60 @@ static void simulations_on_the_device_and_the_host(void **state) {
     free(decoded);
 }
 
+/* Layers lie on the device, on its host or in a file, and halos go with or without the host. */
+static void seamless_fields_and_targets(void **state) {
+    (void)state;
+    const field_spec field = {"field", {WC_FLOAT32, 3, {45, 48, 47}}, .masked = true};
+    make_file("in.h5", &field, 1);
+    wc_task task = seamless_task_for(&field, 24, 16, 24);
+    for (int k = 0; k < 6; k++) {
+#ifdef MOCK_DEVICE
+        mock_device_free = k < 2 ? 1 << 30 : 64;
+        mock_cuda_aware = k % 2;
+        mock_bytes_sent = 0;
+#endif
+        same_chunks_as_the_cpu(&field, &task, k < 4 ? 0 : 1);
+#ifdef MOCK_DEVICE
+        assert_int_equal(mock_bytes_sent > 0, k == 1);
+#endif
+    }
+    same_values_as_the_cpu("gpu.h5", (wc_task){.name = task.name, .shape = task.shape}, 0);
+    task.settings.mode = WC_MODE_PSNR;
+    task.settings.bound = 50;
+    for (task.settings.seamless = 0; task.settings.seamless < 2; task.settings.seamless++)
+        same_chunks_as_the_cpu(&field, &task, 1);
+}
+
+static void seamless_simulations(void **state) {
+    (void)state;
+    const field_spec field = {"field", {WC_FLOAT32, 3, {60, 33, 57}}};
+    make_file("in.h5", &field, 1);
+    wc_task task = seamless_task_for(&field, 32, 32, 32);
+    run_report expected = run_compress(&(run_options){0}, "in.h5", "cpu.h5", &task, 1);
+    assert_done(&expected);
+    wc_context *device = NULL;
+    assert_int_equal(wc_context_create(NULL, &device), WC_OK);
+    for (int k = 0; k < ARRANGEMENTS + 1; k++) {
+#ifdef MOCK_DEVICE
+        mock_device_free = k == TRANSPOSED ? 64 : 1 << 30;
+        mock_cuda_aware = k % 2;
+#endif
+        test_block own = make_block(&task.shape, (int[]){2, 1, 2}, k % ARRANGEMENTS);
+        fill_block(&own, 1);
+        exchange(k < ARRANGEMENTS ? device : NULL, &task, &own, true);
+        assert_int_equal(chunk_digest("live.h5", "field"), chunk_digest("cpu.h5", "field"));
+        free(own.values);
+    }
+    wc_context_free(device);
+}
+
 int main(int argc, char **argv) {
     start_fixture(&argc, &argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(files_in_any_budget, empty_folder),
         cmocka_unit_test_teardown(gaps_and_damage_among_the_chunks, empty_folder),
-        cmocka_unit_test_teardown(simulations_on_the_device_and_the_host, empty_folder)};
+        cmocka_unit_test_teardown(simulations_on_the_device_and_the_host, empty_folder),
+        cmocka_unit_test_teardown(seamless_fields_and_targets, empty_folder),
+        cmocka_unit_test_teardown(seamless_simulations, empty_folder)};
     return stop_fixture(wc_gpu_count() > 0 ? cmocka_run_group_tests(tests, NULL, NULL) : 77);
 }

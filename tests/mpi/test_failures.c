@@ -10,6 +10,7 @@ static const field_spec fields[] = {{"large", {WC_FLOAT32, 3, {20, 32, 32}}},
                                     {"third", {WC_INT16, 1, {50}}}};
 static wc_task tasks[COUNT(fields)];
 static run_options options;
+static long thoroughness;
 
 typedef run_report runner(const run_options *, const char *, const char *, const wc_task *, size_t);
 
@@ -19,6 +20,7 @@ static int make_files(void **state) {
         tasks[k] = task_for(&fields[k], 16, 16, 16);
     /* Under this budget the large field takes two rounds, and the others are dealt out. */
     options = (run_options){.ranks = world_size, .job = {.memory = 64 << 10, .threads = 1}};
+    thoroughness = 24;
     make_file("in.h5", fields, COUNT(fields));
     return run_compress(&options, "in.h5", "packed.h5", tasks, COUNT(tasks)).status;
 }
@@ -37,7 +39,7 @@ static void fail_each_call(fault kind, runner *run, const char *in, wc_status st
     for (int rank = 0; rank < 2; rank++) {
         long failures = 0;
         bool struck = true;
-        for (long after = 0; struck; after += 1 + after / 24) {
+        for (long after = 0; struck; after += 1 + after / thoroughness) {
             run_report report = with_fault(kind, rank, after, run, in, &struck);
             if (report.status == WC_OK) {
                 assert_true(largest_difference("packed.h5", "out.h5", "large") == 0);
@@ -79,6 +81,23 @@ static void the_disk_fills(void **state) {
     fail_each_call(FAULT_DISK_FULL, run_decompress, "packed.h5", WC_ERROR_IO,
                    "cannot write out.h5: No space left");
     fail_each_call(FAULT_SYNC, run_compress, "in.h5", WC_ERROR_IO, "cannot write out.h5");
+}
+
+/* This budget leaves no room for the layers, which go into a temporary file. */
+static void a_seamless_target_fails(void **state) {
+    (void)state;
+    tasks[0].settings.mode = WC_MODE_PSNR;
+    tasks[0].settings.bound = 50;
+    tasks[0].settings.seamless = 1;
+    tasks[0].settings.levels[2] = 3;
+    run_options again = options;
+    again.output.force = true;
+    assert_int_equal(run_compress(&again, "in.h5", "packed.h5", tasks, COUNT(tasks)).status, WC_OK);
+    thoroughness = 3;
+    fail_each_call(FAULT_HEAP, run_compress, "in.h5", WC_ERROR_MEMORY, "memory");
+    fail_each_call(FAULT_WORK_MEMORY, run_compress, "in.h5", WC_ERROR_MEMORY, "on the GPU");
+    fail_each_call(FAULT_READ, run_compress, "in.h5", WC_ERROR_IO, "cannot read ");
+    fail_each_call(FAULT_DISK_FULL, run_compress, "in.h5", WC_ERROR_IO, "out.h5: No space left");
 }
 
 static void verify_fails_and_gives_no_verdict(void **state) {
@@ -146,6 +165,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_setup_teardown(work_memory_runs_out, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(a_read_fails, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(the_disk_fills, make_files, empty_folder),
+        cmocka_unit_test_setup_teardown(a_seamless_target_fails, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(verify_fails_and_gives_no_verdict, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(chunks_are_streamed_if_reserving_stops_working, make_files,
                                         empty_folder),

@@ -1,5 +1,5 @@
 /* Fields of every shape, type and storage go through compress, verify and decompress. */
-#include "fixture.h"
+#include "reference.h"
 
 #include <stdio.h>
 
@@ -143,6 +143,21 @@ static void a_review_adds_a_fill(void **state) {
     assert_int_equal(chunk_digest("a.h5", "field"), chunk_digest("b.h5", "field"));
 }
 
+static void an_absolute_bound_has_its_sample_reviewed(void **state) {
+    (void)state;
+    const field_spec field = {"field", {WC_FLOAT32, 2, {64, 64}}, .masked = true};
+    make_file("in.h5", &field, 1);
+    wc_task task = task_for(&field, 1, 16, 16);
+    task.settings.mode = WC_MODE_ABSOLUTE;
+    assert_int_equal(run_compress(&(run_options){0}, "in.h5", "declared.h5", &task, 1).status, WC_OK);
+    task.settings.fill_count = 0;
+    for (size_t memory = 0; memory < 2; memory++) {
+        run_options options = {.ranks = 3, .job.memory = memory, .review = take_lowest_as_fill};
+        run_report report = expect_digest(options, &task, chunk_digest("declared.h5", "field"));
+        assert_true(report.result.fill_count == 1 && report.result.fills[0] == MASK);
+    }
+}
+
 static void more_points_than_an_int_counts(void **state) {
     (void)state;
     const field_spec field = {
@@ -248,6 +263,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(any_type_and_byte_order, empty_folder),
         cmocka_unit_test_teardown(unwritten_chunks_stay_unwritten, empty_folder),
         cmocka_unit_test_teardown(a_review_adds_a_fill, empty_folder),
+        cmocka_unit_test_teardown(an_absolute_bound_has_its_sample_reviewed, empty_folder),
         cmocka_unit_test_teardown(more_points_than_an_int_counts, empty_folder),
         cmocka_unit_test_teardown(small_datasets_are_dealt_out, empty_folder),
         cmocka_unit_test_teardown(thousands_of_small_chunks, empty_folder),

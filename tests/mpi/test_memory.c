@@ -43,9 +43,27 @@ static void a_field_streams_through_the_budget(void **state) {
         assert_in_range(peak, before + BUDGET / 4, before + BUDGET + UNCOUNTED);
 }
 
+/* In a masked plane the layers alone are several times the budget. */
+static void a_seamless_field_spills_its_layers(void **state) {
+    (void)state;
+    const field_spec field = {"field", {WC_FLOAT64, 2, {2000, 2000}}, .masked = true};
+    make_file("in.h5", &field, 1);
+    wc_task task = seamless_task_for(&field, 0, 128, 128);
+    run_options options = {
+        .job = {.memory = BUDGET / 2, .threads = 1}, .output.force = true, .progress = watch_heap};
+    size_t before = peak = heap_in_use();
+    run_report packed = run_compress(&options, "in.h5", "out.h5", &task, 1);
+    assert_done(&packed);
+    assert_true(packed.result.choices.seamless &&
+                packed.result.raw_bytes >= 10 * (uint64_t)options.job.memory);
+    if (world_rank == 0)
+        assert_in_range(peak, before + BUDGET / 8, before + BUDGET);
+}
+
 int main(int argc, char **argv) {
     start_fixture(&argc, &argv);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_field_streams_through_the_budget)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_field_streams_through_the_budget),
+                                       cmocka_unit_test(a_seamless_field_spills_its_layers)};
     /* A sanitizer's allocator keeps no such figures. */
     return stop_fixture(heap_in_use() > 0 ? cmocka_run_group_tests(tests, NULL, NULL) : 77);
 }

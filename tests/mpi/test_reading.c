@@ -150,7 +150,9 @@ static void statistics_match_a_plain_loop(void **state) {
     const field_spec field = {"field", {WC_FLOAT32, 4, {20, 2, 33, 600}}, .unwritten = 3, .fill = &marker};
     make_file("in.h5", &field, 1);
     wc_task task = task_for(&field, 16, 16, 0);
-    task.settings = (wc_settings){sizeof task.settings, WC_MODE_ABSOLUTE, 0.1, 0, 1, {marker}, {16, 16, 0}};
+    task.settings.mode = WC_MODE_ABSOLUTE;
+    task.settings.bound = 0.1;
+    task.settings.fills[task.settings.fill_count++] = marker;
     run_report report = run_compress(&(run_options){0}, "in.h5", "out.h5", &task, 1);
     assert_done(&report);
     task.settings.bound = 0.09;

@@ -130,6 +130,28 @@ static void other_options_or_input_are_refused(void **state) {
     assert_int_equal(report.result.resumed, 0);
 }
 
+static void targets_and_seamless_fields_resume(void **state) {
+    (void)state;
+    for (int seamless = 0; seamless < 2; seamless++) {
+        tasks[0].settings.mode = WC_MODE_PSNR;
+        tasks[0].settings.bound = 50;
+        tasks[0].settings.seamless = seamless;
+        uninterrupted =
+            run_compress(&(run_options){.output.force = true}, "in.h5", "whole.h5", tasks, COUNT(tasks));
+        interrupt((run_options){.ranks = 2}, halfway);
+        tasks[0].settings.levels[1] = 2;
+        run_report report = resume(3, 1);
+        assert_refused(&report, WC_ERROR_ARGUMENT, "other options");
+        tasks[0].settings.levels[1] = WC_AUTO_LEVELS;
+        report = resume(3, 1);
+        assert_complete(&report);
+        assert_int_equal(report.result.resumed, 40);
+        assert_int_equal(report.result.choices.seamless, seamless);
+        assert_true(report.result.choices.rmse == uninterrupted.result.choices.rmse);
+        assert_true(world_rank != 0 || remove("out.h5") == 0);
+    }
+}
+
 static void an_early_stop_leaves_nothing(void **state) {
     (void)state;
     interrupt((run_options){.ranks = 3}, 0.1);
@@ -163,6 +185,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_setup_teardown(twice_interrupted_and_with_one_writer, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(lost_bytes_are_coded_again, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(other_options_or_input_are_refused, make_files, empty_folder),
+        cmocka_unit_test_setup_teardown(targets_and_seamless_fields_resume, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(an_early_stop_leaves_nothing, make_files, empty_folder),
         cmocka_unit_test_setup_teardown(the_journal_is_a_lock, make_files, empty_folder)};
     return stop_fixture(cmocka_run_group_tests(tests, NULL, NULL));

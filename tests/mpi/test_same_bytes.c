@@ -1,87 +1,21 @@
 /* A field's chunks are the same bytes however the work is divided. */
-#include "fixture.h"
-
 #include "io/filter/parameters.h"
-#include "mpi/hash.h"
-
-#include <stdlib.h>
+#include "reference.h"
 
 static const field_spec volume = {.name = "volume", .shape = {WC_FLOAT32, 3, {61, 64, 59}}};
 
-typedef struct batch {
-    wc_chunk *chunks;
-    size_t count;
-} batch;
-
-static wc_status visit_all(void *user, wc_visitor *visit, void *argument) {
-    batch *all = user;
-    return visit(argument, all->chunks, all->count);
-}
-
-static batch chunks_in(float *values, const wc_grid *grid) {
-    batch all = {.count = wc_grid_chunk_count(grid)};
-    all.chunks = calloc(all.count, sizeof *all.chunks);
-    for (size_t k = 0; k < all.count; k++) {
-        wc_place place = all.chunks[k].place = wc_grid_place(grid, k);
-        all.chunks[k].view = (wc_view){values + wc_shape_offset(&volume.shape, place.origin),
-                                       {place.extent[0], place.extent[1], place.extent[2]},
-                                       grid->size[1] * grid->size[2],
-                                       grid->size[2]};
-    }
-    return all;
-}
-
-/* The codec alone on the whole field, where every halo is simply there and nothing needs reducing. */
-static uint64_t digest_without_pipeline(wc_settings settings) {
-    size_t points = wc_shape_points(&volume.shape);
-    float *values = malloc(points * sizeof *values);
-    uint64_t point[3] = {0};
-    for (size_t k = 0; k < points; k++, wc_next_index(point, volume.shape.size, 3))
-        values[k] = (float)value_at(&volume.shape, point);
-    wc_context *context = NULL;
-    wc_grid grid;
-    assert_int_equal(wc_context_create_serial(WC_SIMD_AUTO, &context), WC_OK);
-    assert_int_equal(wc_grid_init(&grid, &volume.shape, settings.chunk), WC_OK);
-    batch all = chunks_in(values, &grid);
-    assert_int_equal(wc_scan(context, WC_FLOAT32, &settings, all.chunks, all.count), WC_OK);
-    wc_range range = wc_range_empty();
-    for (size_t k = 0; k < all.count; k++)
-        wc_range_merge(&range, &all.chunks[k].range);
-    wc_settings_resolve(&settings, &range);
-    settings.bound = wc_decimal_value(wc_decimal_at_most(settings.bound));
-    wc_codebook *codebook = NULL;
-    const wc_sampler sampler = {.user = &all, .each = visit_all};
-    assert_int_equal(wc_train(context, &grid, &settings, NULL, &sampler, &codebook), WC_OK);
-
-    size_t capacity = wc_chunk_bound(WC_FLOAT32, wc_grid_chunk_points(&grid));
-    void *bytes = malloc(capacity);
-    uint64_t digest = 0;
-    for (size_t k = 0; k < all.count; k++) {
-        wc_encoded encoded;
-        assert_int_equal(wc_encode(context, codebook, &all.chunks[k], 1, bytes, capacity, &encoded), WC_OK);
-        digest = wc_hash(digest, bytes, encoded.size);
-    }
-    free(bytes);
-    free(codebook);
-    free(all.chunks);
-    free(values);
-    wc_context_free(context);
-    return digest;
-}
-
+/* The pipeline rounds a bound down to a short decimal, which the codec alone does not. */
 static uint64_t expected_digest(const wc_task *task) {
-    uint64_t digest = world_rank == 0 ? digest_without_pipeline(task->settings) : 0;
-    meet();
-    MPI_Bcast(&digest, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
-    return digest;
-}
-
-static run_report expect_digest(run_options options, const wc_task *task, uint64_t digest) {
-    options.output.force = true;
-    run_report report = run_compress(&options, "in.h5", "out.h5", task, 1);
-    assert_done(&report);
-    assert_int_equal(chunk_digest("out.h5", task->name), digest);
-    return report;
+    wc_range range = wc_range_empty();
+    uint64_t point[3] = {0};
+    do {
+        double value = (float)value_at(&volume.shape, point);
+        wc_range_merge(&range, &(wc_range){.low = value, .high = value, .valid = 1});
+    } while (world_rank == 0 && wc_next_index(point, volume.shape.size, 3));
+    wc_task rounded = *task;
+    wc_settings_resolve(&rounded.settings, &range);
+    rounded.settings.bound = wc_decimal_value(wc_decimal_at_most(rounded.settings.bound));
+    return reference_digest("in.h5", &rounded);
 }
 
 /* With 64 ranks each has one chunk, so faces, edges and corners all travel. */
@@ -142,6 +76,7 @@ static void any_storage_of_the_input(void **state) {
                                  {.storage = {7, 9, 11}},
                                  {.storage = {2, 2, 2}},
                                  {.storage = {61, 1, 1}, .big_endian = true}};
+    make_file("in.h5", &volume, 1);
     wc_task task = task_for(&volume, 32, 32, 32);
     uint64_t digest = expected_digest(&task);
     for (size_t k = 0; k < COUNT(fields); k++) {

@@ -22,7 +22,11 @@ wc_array wc_array_dense(const wc_box *box, void *data, size_t value_size);
 /* The run of a block's entries that starts at `entry`, whose length is added to it. */
 wc_array wc_array_of_run(const wc_block *block, uint64_t *entry, const wc_grid *grid, const wc_shape *shape);
 
-wc_box wc_box_overlap(const wc_box *a, const wc_box *b);
+/* The bytes of its points. */
+size_t wc_array_size(const wc_array *array);
+
+/* A box that lies within the array, in the array's memory. */
+wc_array wc_array_part(const wc_array *array, const wc_box *box);
 
 /* The value at a point of the array's box. */
 char *wc_array_at(const wc_array *array, const uint64_t *point);

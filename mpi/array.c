@@ -53,14 +53,15 @@ wc_array wc_array_of_run(const wc_block *block, uint64_t *entry, const wc_grid *
     return array;
 }
 
-wc_box wc_box_overlap(const wc_box *a, const wc_box *b) {
-    wc_box both = {.rank = a->rank};
-    for (int axis = 0; axis < a->rank; axis++) {
-        uint64_t end = wc_least(a->start[axis] + a->count[axis], b->start[axis] + b->count[axis]);
-        both.start[axis] = wc_most(a->start[axis], b->start[axis]);
-        both.count[axis] = end > both.start[axis] ? end - both.start[axis] : 0;
-    }
-    return both;
+size_t wc_array_size(const wc_array *array) {
+    return wc_box_points(&array->box) * array->value_size;
+}
+
+wc_array wc_array_part(const wc_array *array, const wc_box *box) {
+    wc_array part = *array;
+    part.box = *box;
+    part.data = wc_array_at(array, box->start);
+    return part;
 }
 
 char *wc_array_at(const wc_array *array, const uint64_t *point) {

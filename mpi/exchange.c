@@ -1,0 +1,183 @@
+#include "exchange.h"
+
+#include <stdlib.h>
+
+enum {
+    LONGEST_MESSAGE = 1 << 30
+};
+
+static wc_box travelling(const wc_exchange *self, const wc_traffic *way, int partner) {
+    int own = self->team->rank;
+    wc_box owned = wc_boxes_at(&self->owned, way == &self->out ? own : partner);
+    wc_box needed = wc_boxes_at(&self->needed, way == &self->out ? partner : own);
+    return wc_box_overlap(&owned, &needed);
+}
+
+/* The current step's share of what travels to or from the k-th partner, without memory. */
+static wc_array message_of(const wc_exchange *self, const wc_traffic *way, size_t k) {
+    wc_box box = travelling(self, way, way->ranks[k]);
+    box = wc_box_slice(&box, self->step, self->steps);
+    return wc_array_dense(&box, NULL, self->holding->own.array.value_size);
+}
+
+/* Returns the bytes of all steps. */
+static size_t list_partners(wc_exchange *self, wc_traffic *way) {
+    wc_team *team = self->team;
+    size_t points = 0;
+    way->ranks = wc_error_calloc(&team->error, (size_t)team->size, sizeof *way->ranks);
+    for (int rank = 0; way->ranks && rank < team->size; rank++) {
+        wc_box box = travelling(self, way, rank);
+        if (rank == team->rank || wc_box_points(&box) == 0)
+            continue;
+        way->ranks[way->count++] = rank;
+        points += wc_box_points(&box);
+    }
+    return points * self->holding->own.array.value_size;
+}
+
+bool wc_exchange_open(wc_exchange *exchange, wc_team *team, wc_vault *vault, wc_holding *holding,
+                      const wc_box *needed, size_t step_size) {
+    *exchange = (wc_exchange){.team = team, .vault = vault, .holding = holding};
+    wc_holding_drop_halo(holding, vault);
+    if (!wc_team_share_box(team, &holding->own.array.box, &exchange->owned) ||
+        !wc_team_share_box(team, needed, &exchange->needed))
+        return false;
+    size_t out = list_partners(exchange, &exchange->out);
+    size_t in = list_partners(exchange, &exchange->in);
+    int64_t steps = (int64_t)wc_divide_up(wc_most(out, in), wc_most(step_size, 1));
+    if (!wc_team_reduce(team, &steps, 1, MPI_INT64_T, MPI_MAX))
+        return false;
+    exchange->steps = (uint64_t)steps;
+    size_t requests = exchange->in.count + exchange->out.count + (in + out) / LONGEST_MESSAGE;
+    exchange->requests = wc_error_calloc(&team->error, requests, sizeof(MPI_Request));
+    holding->halo = wc_error_calloc(&team->error, exchange->in.count * exchange->steps, sizeof(wc_part));
+    return wc_team_agree(team);
+}
+
+static void measure(const wc_exchange *self, wc_traffic *way) {
+    way->size = 0;
+    for (size_t k = 0; k < way->count; k++) {
+        wc_array message = message_of(self, way, k);
+        way->size += wc_array_size(&message);
+    }
+}
+
+/* Device values are packed there, and cross to the host in one piece if they must. */
+static bool pack(wc_exchange *self) {
+    wc_job *job = self->vault->job;
+    wc_error *error = &self->team->error;
+    wc_traffic *out = &self->out;
+    const wc_part *own = &self->holding->own;
+    bool on_device = own->lot.tier == WC_TIER_WORK && wc_context_on_gpu(job->context);
+    char *packed = wc_job_buffer(job, on_device ? WC_BUFFER_WORK_CODED : WC_BUFFER_CODED, out->size, error);
+    for (size_t k = 0, offset = 0; packed && k < out->count; k++) {
+        wc_array message = message_of(self, out, k);
+        message.data = packed + offset;
+        offset += wc_array_size(&message);
+        if (!wc_part_get(self->vault, own, &message, error))
+            return false;
+    }
+    out->bytes = packed;
+    if (!packed || !on_device || job->cuda_aware)
+        return wc_error_check(error, job->context, wc_wait(job->context));
+    out->bytes = wc_job_buffer(job, WC_BUFFER_CODED, out->size, error);
+    return out->bytes && wc_job_transfer(job, out->bytes, packed, out->size, error);
+}
+
+/* The step's parts share one lot, which belongs to the first. */
+static void make_room(wc_exchange *self) {
+    wc_job *job = self->vault->job;
+    wc_error *error = &self->team->error;
+    wc_holding *holding = self->holding;
+    wc_traffic *in = &self->in;
+    wc_lot lot;
+    if (!wc_vault_take(self->vault, in->size, &lot, error))
+        return;
+    self->landed = wc_lot_is_on_host(self->vault, &lot) || (lot.tier == WC_TIER_WORK && job->cuda_aware);
+    in->bytes = self->landed ? lot.data : wc_job_buffer(job, WC_BUFFER_CODED + 1, in->size, error);
+    for (size_t k = 0; k < in->count; k++) {
+        wc_part *part = &holding->halo[holding->halo_count++];
+        *part = (wc_part){message_of(self, in, k), lot};
+        part->array.data = lot.data;
+        size_t size = wc_array_size(&part->array);
+        lot = (wc_lot){lot.tier, lot.data ? lot.data + size : NULL, lot.address + size, 0};
+    }
+}
+
+static void post(wc_exchange *self, const wc_traffic *way) {
+    wc_team *team = self->team;
+    char *bytes = way->bytes;
+    for (size_t k = 0; k < way->count; k++) {
+        wc_array message = message_of(self, way, k);
+        int rank = way->ranks[k];
+        for (size_t left = wc_array_size(&message); left > 0;) {
+            int size = (int)wc_least(left, LONGEST_MESSAGE);
+            MPI_Request *request = &self->requests[self->posted++];
+            *request = MPI_REQUEST_NULL;
+            wc_team_check(team,
+                          way == &self->out
+                              ? MPI_Isend(bytes, size, MPI_BYTE, rank, WC_TAG_BOX, team->comm, request)
+                              : MPI_Irecv(bytes, size, MPI_BYTE, rank, WC_TAG_BOX, team->comm, request));
+            bytes += size;
+            left -= (size_t)size;
+        }
+    }
+}
+
+bool wc_exchange_begin(wc_exchange *exchange) {
+    wc_job *job = exchange->vault->job;
+    if (exchange->step == exchange->steps || exchange->team->failed)
+        return false;
+    double start = wc_clock();
+    measure(exchange, &exchange->out);
+    measure(exchange, &exchange->in);
+    if (exchange->out.size > 0)
+        pack(exchange);
+    if (exchange->in.size > 0)
+        make_room(exchange);
+    bool ok = wc_team_proceed(exchange->team);
+    if (ok) {
+        post(exchange, &exchange->in);
+        post(exchange, &exchange->out);
+        job->timing.halo_bytes += exchange->out.size;
+    }
+    wc_job_charge(job, WC_STAGE_HALO, start);
+    return ok;
+}
+
+static void unpack(const wc_exchange *self) {
+    const wc_holding *holding = self->holding;
+    char *bytes = self->in.bytes;
+    for (size_t k = holding->halo_count - self->in.count; k < holding->halo_count; k++) {
+        wc_array message = holding->halo[k].array;
+        message.data = bytes;
+        bytes += wc_array_size(&message);
+        if (!wc_part_put(self->vault, &holding->halo[k], &message, &self->team->error))
+            return;
+    }
+}
+
+void wc_exchange_end(wc_exchange *exchange) {
+    wc_team *team = exchange->team;
+    double start = wc_clock();
+    wc_team_check(team, MPI_Waitall(exchange->posted, exchange->requests, MPI_STATUSES_IGNORE));
+    if (exchange->in.size > 0 && !exchange->landed && wc_team_is_well(team))
+        unpack(exchange);
+    exchange->posted = 0;
+    exchange->step++;
+    wc_job_charge(exchange->vault->job, WC_STAGE_HALO, start);
+}
+
+bool wc_exchange_finish(wc_exchange *exchange) {
+    while (wc_exchange_begin(exchange))
+        wc_exchange_end(exchange);
+    return wc_team_agree(exchange->team);
+}
+
+void wc_exchange_close(wc_exchange *exchange) {
+    free(exchange->owned.numbers);
+    free(exchange->needed.numbers);
+    free(exchange->out.ranks);
+    free(exchange->in.ranks);
+    free(exchange->requests);
+}

@@ -1,0 +1,49 @@
+/* A rank's share of a seamless field: one box of chunks, which it works through in tiles. Boxes run along the
+ * batch's axes, of which there is one at least, and then along z, y and x. Nothing here communicates. */
+#ifndef WC_TERRITORY_H
+#define WC_TERRITORY_H
+
+#include "codec/pyramid.h"
+#include "mpi/array.h"
+#include "mpi/tiling.h"
+
+typedef struct wc_territory {
+    const wc_grid *grid;
+    uint64_t batch[WC_MAX_RANK]; /* the sizes of the batch's axes */
+    wc_box chunks;
+    wc_tiling tiling; /* of the last four axes */
+    uint64_t tiles;
+} wc_territory;
+
+/* This rank's share when the field is split evenly. `granule` is as wc_source_granule() gives it. */
+wc_territory wc_territory_of_rank(const wc_grid *grid, const uint64_t *granule, int rank, int ranks);
+
+/* The given chunks, as a box along the field's axes. Puts the axes of `own` in the territory's order. */
+wc_territory wc_territory_of_chunks(const wc_grid *grid, const wc_shape *shape, const wc_box *chunks,
+                                    wc_array *own);
+
+/* Cuts it into tiles, as the request's limits and granule allow. */
+void wc_territory_cut(wc_territory *territory, wc_tiling_request request);
+
+/* A box of chunks; empty past the last tile. */
+wc_box wc_territory_tile(const wc_territory *territory, uint64_t tile);
+
+/* The k-th of a box of chunks, in C order; and a chunk as such a box. */
+wc_place wc_territory_place(const wc_territory *territory, const wc_box *chunks, uint64_t k);
+wc_box wc_territory_chunk(const wc_territory *territory, const wc_place *place);
+
+/* The points of a layer, or of the field if that is NULL, that stand under a box of chunks. */
+wc_box wc_territory_points(const wc_territory *territory, const wc_box *chunks, const wc_layer *layer);
+
+/* An array with one batch axis, as a block. */
+wc_block wc_block_of_array(const wc_array *array);
+
+/* A region in each of the volumes that `volumes` spans; and the reverse, for a box of 2^32 points a side at
+ * most. */
+wc_box wc_box_of_region(const wc_box *volumes, const wc_region *region);
+wc_region wc_region_of_box(const wc_box *box);
+
+/* The view of a box of one volume that lies within the array. */
+wc_view wc_array_view(const wc_array *array, const wc_box *box);
+
+#endif
