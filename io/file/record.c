@@ -19,51 +19,112 @@ const char *wc_mode_name(wc_mode mode) {
     return "unknown";
 }
 
+static const char *const record_attributes[] = {
+    WC_ATTRIBUTE_MODE, WC_ATTRIBUTE_BOUND, WC_ATTRIBUTE_TARGET,    WC_ATTRIBUTE_MAX_ERROR,
+    WC_ATTRIBUTE_RMSE, WC_ATTRIBUTE_PSNR,  WC_ATTRIBUTE_TRANSFORM, WC_ATTRIBUTE_FILLS, NULL};
+
 bool wc_is_record_attribute(const char *name) {
-    return strcmp(name, WC_ATTRIBUTE_MODE) == 0 || strcmp(name, WC_ATTRIBUTE_BOUND) == 0 ||
-           strcmp(name, WC_ATTRIBUTE_MAX_ERROR) == 0 || strcmp(name, WC_ATTRIBUTE_FILLS) == 0;
+    const char *const *known = record_attributes;
+    while (*known && strcmp(name, *known) != 0) {
+        known++;
+    }
+    return *known != NULL;
 }
 
-static bool read_size(hid_t dataset, const char *name, double *size) {
+void wc_promise_erase(hid_t dataset) {
+    for (const char *const *name = record_attributes; *name; name++) {
+        if (H5Aexists(dataset, *name) > 0) {
+            H5Adelete(dataset, *name);
+        }
+    }
+}
+
+static const char *bound_attribute(wc_mode mode) {
+    return wc_is_target(mode) ? WC_ATTRIBUTE_TARGET : WC_ATTRIBUTE_BOUND;
+}
+
+/* NaN if there is none. */
+static double read_number(hid_t dataset, const char *name) {
     size_t count = 0;
     bool single = false;
     double *values = wc_attribute_numbers(dataset, name, &count, &single);
-    bool found = values && count == 1 && values[0] >= 0;
-    if (found) {
-        *size = values[0];
-    }
+    double number = values && count == 1 ? values[0] : NAN;
     free(values);
-    return found;
+    return number;
+}
+
+wc_transform wc_transform_named(const char *name) {
+    for (wc_transform each = WC_TRANSFORM_FITTED; wc_transform_name(each); each++) {
+        if (strcmp(name, wc_transform_name(each)) == 0) {
+            return each;
+        }
+    }
+    return WC_TRANSFORM_AUTO;
+}
+
+static wc_transform read_transform(hid_t dataset) {
+    char *name = wc_attribute_text(dataset, WC_ATTRIBUTE_TRANSFORM);
+    wc_transform transform = name ? wc_transform_named(name) : WC_TRANSFORM_AUTO;
+    free(name);
+    return transform;
+}
+
+static wc_promise read_promise_of(hid_t dataset, wc_mode mode) {
+    double bound = read_number(dataset, bound_attribute(mode));
+    if (!(bound >= 0)) {
+        return (wc_promise){0};
+    }
+    double max_error = read_number(dataset, WC_ATTRIBUTE_MAX_ERROR);
+    return (wc_promise){.known = true,
+                        .mode = mode,
+                        .bound = bound,
+                        .measured = max_error >= 0,
+                        .max_error = fmax(max_error, 0),
+                        .rmse = wc_is_target(mode) ? read_number(dataset, WC_ATTRIBUTE_RMSE) : NAN,
+                        .psnr = wc_is_target(mode) ? read_number(dataset, WC_ATTRIBUTE_PSNR) : NAN,
+                        .transform = read_transform(dataset)};
 }
 
 wc_promise wc_promise_read(hid_t dataset) {
-    static const wc_mode modes[] = {WC_MODE_LOSSLESS, WC_MODE_ABSOLUTE, WC_MODE_POINTWISE};
     wc_promise promise = {0};
-    char *mode = wc_attribute_text(dataset, WC_ATTRIBUTE_MODE);
-    for (size_t k = 0; mode && k < sizeof modes / sizeof *modes; k++) {
-        if (strcmp(mode, wc_mode_name(modes[k])) == 0 &&
-            read_size(dataset, WC_ATTRIBUTE_BOUND, &promise.bound)) {
-            promise.known = true;
-            promise.mode = modes[k];
-            promise.measured = read_size(dataset, WC_ATTRIBUTE_MAX_ERROR, &promise.max_error);
+    char *name = wc_attribute_text(dataset, WC_ATTRIBUTE_MODE);
+    for (wc_mode mode = WC_MODE_LOSSLESS; name && mode <= WC_MODE_RATIO; mode++) {
+        if (mode != WC_MODE_RELATIVE && strcmp(name, wc_mode_name(mode)) == 0) {
+            promise = read_promise_of(dataset, mode);
         }
     }
-    free(mode);
+    free(name);
     return promise;
+}
+
+static bool write_if(bool wanted, hid_t dataset, const char *name, double number) {
+    return !wanted || wc_write_number_attribute(dataset, name, &number, 1);
 }
 
 wc_status wc_promise_write(hid_t dataset, const char *path, const wc_promise *promise, const wc_fills *fills,
                            char *cause) {
     size_t undeclared = (size_t)(fills->count - fills->declared);
-    if (!wc_write_text_attribute(dataset, WC_ATTRIBUTE_MODE, wc_mode_name(promise->mode)) ||
-        !wc_write_number_attribute(dataset, WC_ATTRIBUTE_BOUND, &promise->bound, 1) ||
-        (promise->measured &&
-         !wc_write_number_attribute(dataset, WC_ATTRIBUTE_MAX_ERROR, &promise->max_error, 1)) ||
-        (undeclared && !wc_write_number_attribute(dataset, WC_ATTRIBUTE_FILLS,
-                                                  fills->values + fills->declared, undeclared))) {
-        return wc_hdf_fail(cause, "cannot record the bound of %s", path);
+    bool target = wc_is_target(promise->mode);
+    bool written =
+        wc_write_text_attribute(dataset, WC_ATTRIBUTE_MODE, wc_mode_name(promise->mode)) &&
+        wc_write_number_attribute(dataset, bound_attribute(promise->mode), &promise->bound, 1) &&
+        write_if(promise->measured, dataset, WC_ATTRIBUTE_MAX_ERROR, promise->max_error) &&
+        write_if(target && isfinite(promise->rmse), dataset, WC_ATTRIBUTE_RMSE, promise->rmse) &&
+        write_if(target && isfinite(promise->psnr), dataset, WC_ATTRIBUTE_PSNR, promise->psnr) &&
+        (promise->transform == WC_TRANSFORM_AUTO ||
+         wc_write_text_attribute(dataset, WC_ATTRIBUTE_TRANSFORM, wc_transform_name(promise->transform))) &&
+        (!undeclared ||
+         wc_write_number_attribute(dataset, WC_ATTRIBUTE_FILLS, fills->values + fills->declared, undeclared));
+    return written ? WC_OK : wc_hdf_fail(cause, "cannot record the bound of %s", path);
+}
+
+wc_promise wc_promise_for_each_point(const wc_promise *promise) {
+    wc_promise bound = *promise;
+    if (wc_is_target(promise->mode)) {
+        bound.mode = WC_MODE_ABSOLUTE;
+        bound.bound = promise->measured ? promise->max_error : INFINITY;
     }
-    return WC_OK;
+    return bound;
 }
 
 /* Bounds are combined with rounding upwards, so that they stay bounds. */
@@ -91,18 +152,22 @@ static double combined_bound(const wc_promise *first, const wc_promise *second, 
     return sum_up(second->bound, product_up(share, largest));
 }
 
+/* Targets do not add up, since the passes may differ in range and in fills; their largest errors do. */
 wc_promise wc_promise_after(const wc_promise *first, const wc_promise *second, double largest) {
     if (!first->known || first->mode == WC_MODE_LOSSLESS) {
         return *second;
     }
-    if (second->mode == WC_MODE_LOSSLESS) {
-        return *first;
+    wc_promise earlier = wc_promise_for_each_point(first), later = wc_promise_for_each_point(second);
+    if (later.mode == WC_MODE_LOSSLESS) {
+        earlier.transform = later.transform;
+        return earlier;
     }
     return (wc_promise){.known = true,
-                        .mode = first->mode == second->mode ? first->mode : WC_MODE_ABSOLUTE,
-                        .bound = combined_bound(first, second, largest),
-                        .measured = first->measured && second->measured,
-                        .max_error = sum_up(first->max_error, second->max_error)};
+                        .mode = earlier.mode == later.mode ? earlier.mode : WC_MODE_ABSOLUTE,
+                        .bound = combined_bound(&earlier, &later, largest),
+                        .measured = earlier.measured && later.measured,
+                        .max_error = sum_up(earlier.max_error, later.max_error),
+                        .transform = later.transform};
 }
 
 void wc_promise_add_filter(wc_promise *promise, const wc_filter_parameters *parameters) {
@@ -112,9 +177,9 @@ void wc_promise_add_filter(wc_promise *promise, const wc_filter_parameters *para
     } else {
         filter.mode = parameters->mode == WC_FILTER_POINTWISE ? WC_MODE_POINTWISE : WC_MODE_ABSOLUTE;
     }
-    /* A looser filter than the record means that another tool compressed the data again. */
-    bool looser =
-        filter.bound > promise->bound && (promise->mode == filter.mode || promise->mode == WC_MODE_LOSSLESS);
+    /* A looser filter than the record means that another tool compressed the data again. A target leaves a lossless one. */
+    bool comparable = promise->mode == filter.mode || promise->mode == WC_MODE_LOSSLESS;
+    bool looser = wc_is_target(promise->mode) ? filter.bound > 0 : comparable && filter.bound > promise->bound;
     if (!promise->known || looser) {
         *promise = wc_promise_after(promise, &filter, 0);
     }

@@ -1,24 +1,34 @@
-/* The promise that a dataset carries: its bound and measured error, kept as plain attributes. */
+/* The promise that a dataset carries: its bound or target, and what was measured, kept as plain attributes. */
 #ifndef WC_FILE_RECORD_H
 #define WC_FILE_RECORD_H
 
+#include "codec/engine.h"
 #include "fills.h"
 
 #define WC_ATTRIBUTE_MODE "wavecompress_mode"
 #define WC_ATTRIBUTE_BOUND "wavecompress_bound"
+#define WC_ATTRIBUTE_TARGET "wavecompress_target"
 #define WC_ATTRIBUTE_MAX_ERROR "wavecompress_max_error"
+#define WC_ATTRIBUTE_RMSE "wavecompress_rmse"
+#define WC_ATTRIBUTE_PSNR "wavecompress_psnr"
+#define WC_ATTRIBUTE_TRANSFORM "wavecompress_transform"
 #define WC_ATTRIBUTE_FILLS "wavecompress_fills"
 
 /* All zero for data that has never been through us. */
 typedef struct wc_promise {
     bool known;
-    wc_mode mode; /* lossless, absolute or pointwise */
-    double bound;
+    wc_mode mode; /* never relative */
+    double bound; /* or the target */
     bool measured;
     double max_error; /* absolute */
+    double rmse, psnr; /* measured, under a target; not finite if unknown */
+    wc_transform transform; /* of the last pass; auto if unknown */
 } wc_promise;
 
 const char *wc_mode_name(wc_mode mode);
+
+/* Auto if no transform has that name. */
+wc_transform wc_transform_named(const char *name);
 
 bool wc_is_record_attribute(const char *name);
 
@@ -27,6 +37,12 @@ wc_promise wc_promise_read(hid_t dataset);
 /* Also records those of the fills that the dataset does not declare. */
 wc_status wc_promise_write(hid_t dataset, const char *path, const wc_promise *promise, const wc_fills *fills,
                            char *cause);
+
+/* Removes the whole record, to make way for another. */
+void wc_promise_erase(hid_t dataset);
+
+/* What holds for any part of the dataset: a target gives way to the largest error, as an absolute bound. */
+wc_promise wc_promise_for_each_point(const wc_promise *promise);
 
 /* Takes in the bound of the dataset's filter, where the attributes do not cover it already. */
 void wc_promise_add_filter(wc_promise *promise, const wc_filter_parameters *parameters);

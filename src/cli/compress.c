@@ -1,5 +1,7 @@
 #include "compress.h"
 
+#include "fields.h"
+#include "targets.h"
 #include "text.h"
 
 #include <math.h>
@@ -24,21 +26,8 @@ static wc_status create_dataset(void *user, size_t task, const wc_layout *layout
     return wc_copier_replace(&c->rewrite.copier, dataset_of(&c->rewrite, task), &storage, id, cause);
 }
 
-/* A mark for missing data that nothing declares would blow up a relative bound. Taking it as a fill can only
- * tighten the bound. */
-static bool add_undeclared_fills(void *user, size_t task, const wc_range *range, wc_settings *settings) {
-    const task_plan *plan = ((compression *)user)->rewrite.tasks.plans[task];
-    double ends[2] = {0, 0};
-    int before = settings->fill_count;
-    /* Otherwise data that merely overruns its valid range would be peeled off, one value at a time. */
-    wc_valid_range valid = before == plan->settings.fill_count ? plan->valid : (wc_valid_range){0};
-    wc_range_limits(range, &ends[0], &ends[1]);
-    for (int k = 0; k < 2 && settings->fill_count < WC_MAX_FILLS; k++) {
-        if (wc_looks_like_fill(plan->shape.type, &valid, ends[k], ends[1 - k])) {
-            settings->fills[settings->fill_count++] = ends[k];
-        }
-    }
-    return settings->fill_count > before;
+static bool review_range(void *user, size_t task, const wc_range *range, wc_settings *settings) {
+    return add_undeclared_fills(((compression *)user)->rewrite.tasks.plans[task], range, settings);
 }
 
 static phrase say_value(const wc_dataset_info *dataset, double value) {
@@ -50,7 +39,7 @@ static void warn_of_fills(session *s, const wc_dataset_info *dataset, const wc_r
     for (int k = dataset->fills.count; k < result->fill_count; k++) {
         warn(s,
              "%s holds %s, which looks like an undeclared fill value; it is kept exact, and left out of the "
-             "range for --rel",
+             "range",
              dataset->path, say_value(dataset, result->fills[k]).text);
     }
     for (int k = 0; k < 2 && result->max_error > 0; k++) {
@@ -70,18 +59,52 @@ static void warn_of_fills(session *s, const wc_dataset_info *dataset, const wc_r
     }
 }
 
+static bool misses_ratio(const wc_settings *asked, const wc_result *result) {
+    return asked->mode == WC_MODE_RATIO && !reaches_ratio(result->raw_bytes, result->stored_bytes, asked->bound);
+}
+
+/* An exact result has no seams, however it was made. */
+static void warn_of_shortfalls(session *s, const wc_dataset_info *dataset, const wc_settings *asked,
+                               const wc_result *result) {
+    if (misses_ratio(asked, result)) {
+        warn(s, "%s cannot reach --ratio %g; it came to %s, with errors of up to %.4g", dataset->path,
+             asked->bound, say_ratio(result->raw_bytes, result->stored_bytes).text, result->max_error);
+    }
+    if (asked->seamless && !result->choices.seamless && result->max_error > 0) {
+        warn(s, "%s is not seamless: so small an error leaves no room for a transform's rounding, and its chunks were coded alone",
+             dataset->path);
+    }
+}
+
+/* The pipeline has turned a PSNR into an RMSE; the record keeps what the user asked for. */
+static wc_promise promise_of(const wc_settings *asked, const wc_result *result, const double ends[2]) {
+    bool target = wc_is_target(result->mode);
+    return (wc_promise){.known = true,
+                        .mode = target ? asked->mode : result->mode,
+                        .bound = target ? asked->bound : result->bound,
+                        .measured = true,
+                        .max_error = result->max_error,
+                        .rmse = result->choices.rmse,
+                        .psnr = psnr_of(ends[0], ends[1], result->choices.rmse),
+                        .transform = result->choices.transform};
+}
+
 static void note_result(compression *c, size_t task, const wc_result *result) {
     wc_dataset_info *dataset = dataset_of(&c->rewrite, task);
+    const wc_settings *asked = &c->rewrite.tasks.plans[task]->settings;
     double ends[2] = {0, 0};
     wc_range_limits(&result->range, &ends[0], &ends[1]);
     warn_of_fills(c->rewrite.session, dataset, result, ends);
+    warn_of_shortfalls(c->rewrite.session, dataset, asked, result);
     for (int k = 0; k < result->fill_count; k++) {
         wc_fills_add(&dataset->fills, dataset->shape.type, result->fills[k]);
     }
-    wc_promise promise = {true, result->mode, result->bound, true, result->max_error};
+    wc_promise promise = promise_of(asked, result, ends);
     outcome *done = &c->outcomes[c->rewrite.tasks.plans[task]->dataset];
     done->compressed = true;
     done->result = *result;
+    done->missed = misses_ratio(asked, result);
+    done->targeted = wc_is_target(asked->mode);
     done->promise = wc_promise_after(&dataset->promise, &promise, fmax(fabs(ends[0]), fabs(ends[1])));
 }
 
@@ -91,7 +114,7 @@ static wc_status compress_tasks(compression *c) {
     session *s = r->session;
     wc_input input = {s->options->inputs[0], s->options->raw.given, s->options->raw.big_endian};
     wc_hooks hooks = {.user = c,
-                      .review = add_undeclared_fills,
+                      .review = review_range,
                       .create = create_dataset,
                       .progress = show_rewrite_progress};
     wc_result *results = calloc(r->tasks.count, sizeof *results);

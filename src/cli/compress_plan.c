@@ -1,37 +1,29 @@
 #include "compress.h"
 
+#include "fields.h"
 #include "io/file/elsewhere.h"
-#include "io/file/roles.h"
+#include "method.h"
 #include "text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define RAW_DATASET_NAME "field"
-
-/* --chunk is laid against the last axes, and the axes before them get 1. */
-static void fit_chunk(const options *o, const wc_dataset_info *dataset, task_plan *plan) {
-    plan->has_chunk = o->chunk_rank > 0;
-    for (int axis = 0; axis < dataset->shape.rank; axis++) {
-        int given = axis + o->chunk_rank - dataset->shape.rank;
-        uint64_t length = given >= 0 ? o->chunk[given] : 1;
-        plan->chunk[axis] = length < dataset->limit[axis] ? length : dataset->limit[axis];
-    }
-}
-
 static wc_status add_dataset(compression *c, size_t index) {
     rewrite *r = &c->rewrite;
-    const wc_dataset_info *dataset = &r->inventory.datasets[index];
-    const wc_rule *rule = c->choices[index].rule;
-    task_plan plan = plan_task(&r->inventory, dataset, rule->mode, rule->bound);
-    if ((dataset->fills.overflow || dataset->read_as_unsigned) && rule->mode != WC_MODE_LOSSLESS) {
-        warn(r->session, "%s %s, so it is compressed losslessly", dataset->path,
-             dataset->fills.overflow ? "has more fill values than can be masked"
-                                     : "is signed but marked _Unsigned");
-        plan.settings.mode = WC_MODE_LOSSLESS;
-        plan.settings.bound = 0;
+    wc_dataset_info *dataset = &r->inventory.datasets[index];
+    task_plan plan;
+    wc_status status = plan_field(r->session, &r->inventory, dataset, &plan);
+    if (status != WC_OK) {
+        return status;
     }
-    fit_chunk(r->session->options, dataset, &plan);
+    const wc_rule *rule = c->choices[index].rule;
+    const char *obstacle = why_only_lossless(dataset);
+    if (obstacle && rule->mode != WC_MODE_LOSSLESS) {
+        warn(r->session, "%s %s, so it is compressed losslessly", dataset->path, obstacle);
+    } else if (!apply_rule(r->session->options, rule, &plan)) {
+        warn(r->session, "--levels: %s is transformed only along the three axes that its chunks span; --chunk chooses them",
+             dataset->path);
+    }
     return add_task(&r->tasks, &plan, dataset->path, r->session->cause);
 }
 
@@ -53,35 +45,6 @@ static wc_status explain_kept(compression *c, size_t index) {
         warn(s, "%s is copied as it is (%s)%s", dataset->path, choice->kept, remedy);
     }
     return WC_OK;
-}
-
-static wc_status plan_dataset(compression *c, size_t index) {
-    session *s = c->rewrite.session;
-    wc_dataset_info *dataset = &c->rewrite.inventory.datasets[index];
-    wc_choice *choice = &c->choices[index];
-    choice->named = s->options->raw.given ? WC_MATCH_NAME : choice->named;
-    choice->kept = wc_reason_to_keep(dataset, &s->options->request, choice->named);
-    if (choice->kept) {
-        return explain_kept(c, index);
-    }
-    for (int k = 0; k < s->options->fill_count; k++) {
-        wc_fills_add(&dataset->fills, dataset->shape.type, s->options->fills[k]);
-    }
-    wc_status status = wc_check_filters(dataset, s->cause);
-    return status == WC_OK ? add_dataset(c, index) : status;
-}
-
-static wc_status read_input(rewrite *r) {
-    session *s = r->session;
-    const options *o = s->options;
-    if (o->raw.given) {
-        const char *name = o->request.name_count ? o->request.names[0] : RAW_DATASET_NAME;
-        return wc_inventory_of_raw(o->inputs[0], name, &o->raw.shape, o->raw.big_endian, &r->inventory,
-                                   s->cause);
-    }
-    wc_status status = wc_inventory_read(o->inputs[0], &r->inventory, s->cause);
-    status = status == WC_OK ? wc_find_roles(&r->inventory, s->cause) : status;
-    return status == WC_OK ? check_sources(r) : status;
 }
 
 static void warn_of_no_work(compression *c) {
@@ -118,7 +81,8 @@ wc_status plan_compression(compression *c) {
     rewrite *r = &c->rewrite;
     session *s = r->session;
     wc_status status = check_paths(r);
-    status = status == WC_OK ? read_input(r) : status;
+    status = status == WC_OK ? read_fields(s, &r->inventory) : status;
+    status = status == WC_OK && !s->options->raw.given ? check_sources(r) : status;
     if (status != WC_OK) {
         return status;
     }
@@ -128,11 +92,9 @@ wc_status plan_compression(compression *c) {
     if (!c->choices || !c->outcomes) {
         return wc_out_of_memory(s->cause);
     }
-    wc_request request = s->options->request;
-    request.name_count = s->options->raw.given ? 0 : request.name_count;
-    status = wc_apply_request(&r->inventory, &request, c->choices, s->cause);
+    status = choose_fields(s, &r->inventory, &s->options->request, c->choices);
     for (size_t k = 0; k < count && status == WC_OK; k++) {
-        status = plan_dataset(c, k);
+        status = c->choices[k].kept ? explain_kept(c, k) : add_dataset(c, k);
     }
     if (status == WC_OK && r->tasks.count == 0) {
         warn_of_no_work(c);

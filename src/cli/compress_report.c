@@ -9,24 +9,31 @@ static phrase say_kept(const wc_dataset_info *dataset, const char *reason) {
                moved ? "; values moved into the file" : "");
 }
 
+static phrase say_done(const wc_dataset_info *dataset, const outcome *done) {
+    bool added = dataset->promise.known && dataset->promise.mode != WC_MODE_LOSSLESS;
+    uint64_t resumed = done->result.resumed;
+    return say("%s%s%s", added ? "compressed again; bounds added" : "compressed",
+               done->missed ? "; TARGET MISSED" : "",
+               resumed ? say("; %s resumed", say_count(resumed, "chunk").text).text : "");
+}
+
 static void add_row(table *t, const wc_dataset_info *dataset, const wc_choice *choice, const outcome *done) {
     phrase shape = say_shape(dataset->shape.rank, dataset->shape.size), size = say_bytes(dataset->raw_bytes);
     if (!done->compressed) {
-        table_row(t, dataset->path, dataset->type_name, shape.text, size.text, "", "", "", "",
+        table_row(t, dataset->path, dataset->type_name, shape.text, size.text, "", "", "", "", "", "", "",
                   say_kept(dataset, choice->kept).text);
         return;
     }
-    bool added = dataset->promise.known && dataset->promise.mode != WC_MODE_LOSSLESS;
+    const wc_promise *promise = &done->promise;
+    bool target = wc_is_target(promise->mode);
     table_row(t, dataset->path, dataset->type_name, shape.text, size.text,
               say_bytes(done->result.stored_bytes).text,
               say_ratio(dataset->raw_bytes, done->result.stored_bytes).text,
-              say_bound(done->promise.mode, done->promise.bound).text,
-              done->promise.measured ? say("%.4g", done->promise.max_error).text : "-",
-              say("%s%s", added ? "compressed again; bounds added" : "compressed",
-                  done->result.resumed
-                      ? say("; %s resumed", say_count(done->result.resumed, "chunk").text).text
-                      : "")
-                  .text);
+              say("%s%s", done->result.choices.seamless ? "seamless " : "", wc_transform_name(promise->transform)).text,
+              say_bound(promise->mode, promise->bound).text,
+              promise->measured ? say("%.4g", promise->max_error).text : "-",
+              target ? say("%.4g", promise->rmse).text : "", target ? say_psnr(promise->psnr).text : "",
+              say_done(dataset, done).text);
 }
 
 static void add_entry(json_object *list, const wc_dataset_info *dataset, const wc_choice *choice,
@@ -42,6 +49,10 @@ static void add_entry(json_object *list, const wc_dataset_info *dataset, const w
     wc_range_limits(&done->result.range, &limits[0], &limits[1]);
     put_storage(entry, dataset->raw_bytes, done->result.stored_bytes);
     put_promise(entry, &done->promise);
+    if (done->targeted) {
+        put_flag(entry, "target_met", !done->missed);
+    }
+    put_flag(entry, "seamless", done->result.choices.seamless);
     put_numbers(entry, "range", 2, limits);
     put_numbers(entry, "fills", (size_t)dataset->fills.count, dataset->fills.values);
     put_counts(entry, "chunk", (size_t)dataset->shape.rank, done->chunk);
@@ -59,8 +70,8 @@ void report_compression(const compression *c) {
             add_entry(list, &inventory->datasets[k], &c->choices[k], &c->outcomes[k]);
         }
     } else if (prints_text(s)) {
-        table t = {.alignment = "lllrrrlrl"};
-        table_row(&t, "dataset", "type", "shape", "size", "stored", "ratio", "bound", "max error", "result");
+        table t = {.alignment = "lllrrrllrrrl"};
+        table_row(&t, "dataset", "type", "shape", "size", "stored", "ratio", "transform", "bound", "max error", "RMSE", "PSNR", "result");
         for (size_t k = 0; k < inventory->dataset_count; k++) {
             add_row(&t, &inventory->datasets[k], &c->choices[k], &c->outcomes[k]);
         }

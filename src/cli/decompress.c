@@ -1,3 +1,4 @@
+#include "io/file/inspection.h"
 #include "rewrite.h"
 #include "table.h"
 #include "text.h"
@@ -42,6 +43,16 @@ static bool is_wanted(const decompression *d, const wc_dataset_info *dataset, wc
            (o->region.rank == 0 || o->region.rank == dataset->shape.rank);
 }
 
+/* What cannot be inspected is left for the decoder to report. */
+static void warn_of_full_decoding(const rewrite *r, const wc_dataset_info *dataset) {
+    wc_chunk_info info;
+    if (dataset->ours && !wc_inspect_dataset(wc_job_context(r->session->job), &r->inventory, dataset, &info) &&
+        wc_transform_named(info.method) > WC_TRANSFORM_FITTED) {
+        warn(r->session, "%s has the transform %s, so every level has to be decoded, and --coarsen saves no decoding time",
+             dataset->path, info.method);
+    }
+}
+
 static wc_status plan_dataset(decompression *d, size_t index) {
     rewrite *r = &d->rewrite;
     char *cause = r->session->cause;
@@ -56,6 +67,9 @@ static wc_status plan_dataset(decompression *d, size_t index) {
         status = fit_window(r->session->options, dataset, &plan.window, cause);
         d->windows[index] = plan.window;
     }
+    if (status == WC_OK && r->session->options->coarsen > 0) {
+        warn_of_full_decoding(r, dataset);
+    }
     return status == WC_OK ? add_task(&r->tasks, &plan, dataset->path, cause) : status;
 }
 
@@ -69,6 +83,11 @@ static wc_shape shape_of(const wc_dataset_info *dataset, const wc_window *window
 
 static bool same_sizes(const wc_shape *a, const wc_shape *b) {
     return a->rank == b->rank && memcmp(a->size, b->size, (size_t)a->rank * sizeof *a->size) == 0;
+}
+
+/* A target says nothing of a part. */
+static wc_promise promise_of(const wc_dataset_info *dataset, const wc_shape *taken) {
+    return same_sizes(taken, &dataset->shape) ? dataset->promise : wc_promise_for_each_point(&dataset->promise);
 }
 
 static wc_status check_raw_output(const decompression *d, size_t index) {
@@ -153,8 +172,9 @@ static wc_status complete_file(decompression *d) {
         const wc_window *window = &d->windows[r->tasks.plans[task]->dataset];
         wc_shape shape = shape_of(dataset, window);
         wc_scoped_id id = H5Oopen(r->copier.file, dataset->path, H5P_DEFAULT);
-        if (dataset->promise.known) {
-            status = wc_promise_write(id, dataset->path, &dataset->promise, &dataset->fills, cause);
+        wc_promise promise = promise_of(dataset, &shape);
+        if (promise.known) {
+            status = wc_promise_write(id, dataset->path, &promise, &dataset->fills, cause);
         }
         if (status == WC_OK && !same_sizes(&shape, &dataset->shape)) {
             status = wc_excerpt_record(id, dataset, window, cause);
@@ -188,14 +208,15 @@ static void report_dataset(const decompression *d, size_t task, table *t, json_o
     const wc_dataset_info *dataset = dataset_of(&d->rewrite, task);
     const wc_result *result = &d->results[task];
     wc_shape shape = shape_of(dataset, &d->windows[d->rewrite.tasks.plans[task]->dataset]);
+    wc_promise promise = promise_of(dataset, &shape);
     json_object *entry = put_dataset(list, dataset);
     put_counts(entry, "output_shape", (size_t)shape.rank, shape.size);
-    put_promise(entry, &dataset->promise);
+    put_promise(entry, &promise);
     put_count(entry, "chunks", result->chunks);
     put_count(entry, "damaged_chunks", result->damaged);
     if (t) {
         table_row(t, dataset->path, dataset->type_name, say_shape(shape.rank, shape.size).text,
-                  dataset->promise.known ? say_bound(dataset->promise.mode, dataset->promise.bound).text : "",
+                  promise.known ? say_bound(promise.mode, promise.bound).text : "",
                   result->damaged ? say("%s lost", say_count(result->damaged, "damaged chunk").text).text
                   : dataset->ours ? "decompressed"
                                   : "copied");

@@ -28,22 +28,30 @@ static const char *read_dataset(const flag *self, char *value, options *into) {
     return value[0] ? NULL : "a dataset's path, or a pattern";
 }
 
+/* Returns NULL, or what was expected. */
+static const char *read_amount(const char *text, wc_mode mode, double *amount) {
+    bool good = parse_real(text, amount) && *amount >= 0;
+    switch (mode) {
+    case WC_MODE_PSNR: return good && *amount > 0 ? NULL : "decibels above 0, such as 60, or PATTERN=60";
+    case WC_MODE_RATIO: return good && *amount >= 1 ? NULL : "a ratio of 1 or more, such as 20, or PATTERN=20";
+    case WC_MODE_POINTWISE: return good && *amount < 1 ? NULL : "a share of each value, from 0 to below 1";
+    default: return good ? NULL : "a finite number that is not negative, such as 1e-3, or PATTERN=1e-3";
+    }
+}
+
 static const char *read_bound(const flag *self, char *value, options *into) {
     wc_rule rule = {.option = self->name, .mode = (wc_mode)self->detail};
-    char *equals = value ? strrchr(value, '=') : NULL;
-    if (rule.mode == WC_MODE_LOSSLESS) {
-        rule.pattern = value;
-    } else if (!parse_real(equals ? equals + 1 : value, &rule.bound) || rule.bound < 0) {
-        return "a bound: a finite number that is not negative, such as 1e-3, or PATTERN=1e-3";
-    } else if (rule.mode == WC_MODE_POINTWISE && rule.bound >= 1) {
-        return "a share of each value, below 1";
-    } else if (equals) {
+    bool lossless = rule.mode == WC_MODE_LOSSLESS;
+    char *equals = lossless ? NULL : strrchr(value, '=');
+    const char *expected = lossless ? NULL : read_amount(equals ? equals + 1 : value, rule.mode, &rule.bound);
+    if (expected) {
+        return expected;
+    }
+    if (equals) {
         *equals = '\0';
-        rule.pattern = value;
     }
-    if (rule.bound == 0) {
-        rule.mode = WC_MODE_LOSSLESS;
-    }
+    rule.pattern = lossless || equals ? value : NULL;
+    rule.mode = rule.bound == 0 ? WC_MODE_LOSSLESS : rule.mode;
     into->request.rules[into->request.rule_count++] = rule;
     return rule.pattern && !rule.pattern[0] ? "a pattern that is not empty" : NULL;
 }
@@ -136,14 +144,24 @@ static const char *read_choice(const flag *self, char *value, options *into) {
 }
 
 static const char *read_bins(const flag *self, char *value, options *into) {
-    return choice_of(self, value) >= 0 && parse_count(value, 1, WC_MAX_BINS, &into->bins) ? NULL
-                                                                                          : self->value_name;
+    (void)self;
+    return parse_count(value, 2, WC_MAX_QUANTIZER_BINS, &into->bins) ? NULL : "a whole number from 2 to 1024";
 }
 
-/* For choices whose every word means the same today. */
-static const char *check_choice(const flag *self, char *value, options *into) {
-    (void)into;
-    return choice_of(self, value) < 0 ? self->value_name : NULL;
+static const char *read_levels(const flag *self, char *value, options *into) {
+    (void)self;
+    return parse_levels(value, &into->method.levels)
+               ? NULL
+               : "a number up to 30, one for each axis such as 0x4x4, or planes";
+}
+
+static const char *read_threshold(const flag *self, char *value, options *into) {
+    (void)self;
+    method *m = &into->method;
+    m->threshold = m->drop = 0;
+    bool good = strchr(value, '%') ? parse_percentage(value, &m->drop) && m->drop >= 0 && m->drop < 1
+                                   : parse_real(value, &m->threshold) && m->threshold >= 0;
+    return good ? NULL : "a size that is not negative, or a share below 100%, such as 90%";
 }
 
 enum {
@@ -152,22 +170,26 @@ enum {
     V = COMMAND_VERIFY,
     I = COMMAND_INFO,
     F = COMMAND_FILTER_ARGS,
+    S = COMMAND_SWEEP,
     JOBS = C | D | V,
-    ALL = JOBS | I | F
+    ALL = JOBS | I | F | S
 };
 
 #define AT(member) offsetof(options, member)
 
 const flag flags[] = {
-    {.commands = C | V | F, .help = "Bounds"},
-    {"--abs", 0, VALUE_REQUIRED, "E", C | V | F, read_bound, WC_MODE_ABSOLUTE,
+    {.commands = C | V | F | S, .help = "Bounds and targets"},
+    {"--abs", 0, VALUE_REQUIRED, "E", C | V | F | S, read_bound, WC_MODE_ABSOLUTE,
      "no value moves by more than E"},
-    {"--rel", 0, VALUE_REQUIRED, "R", C | V, read_bound, WC_MODE_RELATIVE,
+    {"--rel", 0, VALUE_REQUIRED, "R", C | V | S, read_bound, WC_MODE_RELATIVE,
      "no value moves by more than R times the dataset's range"},
-    {"--pointwise", 0, VALUE_REQUIRED, "R", C | V | F, read_bound, WC_MODE_POINTWISE,
+    {"--pointwise", 0, VALUE_REQUIRED, "R", C | V | F | S, read_bound, WC_MODE_POINTWISE,
      "no value moves by more than R times its own size"},
-    {"--lossless", 0, VALUE_ATTACHED, "PATTERN", C | V | F, read_bound, WC_MODE_LOSSLESS, "keep every bit"},
-    {"--fill", 0, VALUE_REQUIRED, "VALUE", C | V | F, read_fill, 0,
+    {"--lossless", 0, VALUE_ATTACHED, "PATTERN", C | V | F | S, read_bound, WC_MODE_LOSSLESS, "keep every bit"},
+    {"--psnr", 0, VALUE_REQUIRED, "DB", C | V | S, read_bound, WC_MODE_PSNR, "a PSNR of at least DB over the whole dataset"},
+    {"--rmse", 0, VALUE_REQUIRED, "E", C | V | S, read_bound, WC_MODE_RMSE, "a root mean square error of at most E"},
+    {"--ratio", 0, VALUE_REQUIRED, "N", C | V | S, read_bound, WC_MODE_RATIO, "at least N times smaller, whatever the error"},
+    {"--fill", 0, VALUE_REQUIRED, "VALUE", C | V | F | S, read_fill, 0,
      "a mark for missing data that the file does not declare"},
     {"--write-once", 0, VALUE_NONE, NULL, F, read_switch, AT(write_once),
      "with --abs: smaller, for chunks written whole and once"},
@@ -180,21 +202,27 @@ const flag flags[] = {
      "go on from an interrupted run, if there was one"},
     {"--dataset", 'd', VALUE_REQUIRED, "PATH", ALL, read_dataset, 0,
      "take only this dataset, or glob pattern; may be repeated"},
-    {"--raw", 0, VALUE_SHAPE, "SHAPE:TYPE", C, read_raw, 0, "IN is a bare array, such as 512x512x512:f32"},
+    {"--raw", 0, VALUE_SHAPE, "SHAPE:TYPE", C | S, read_raw, 0, "IN is a bare array, such as 512x512x512:f32"},
     {"--raw", 0, VALUE_SHAPE, "[SHAPE:TYPE]", D, read_raw, 0, "write a bare array"},
     {"--raw", 0, VALUE_SHAPE, "[SHAPE:TYPE]", V, read_raw, 0, "ORIGINAL is a bare array"},
     {"--recompress", 0, VALUE_NONE, NULL, C, read_switch, AT(request.recompress),
      "compress again what is compressed already; bounds add up"},
     {"--region", 0, VALUE_REQUIRED, "SLICES", D, read_region, 0,
      "decode only this box, such as 0:64,100:200,:"},
-    {"--coarsen", 0, VALUE_REQUIRED, "K", D, read_coarsen, 0, "a quick preview of every 2^K-th point"},
+    {"--coarsen", 0, VALUE_REQUIRED, "K", D, read_coarsen, 0, "a preview of every 2^K-th point"},
     {"--salvage", 0, VALUE_NONE, NULL, D, read_switch, AT(salvage),
      "put fill values in place of damaged chunks, and go on"},
 
-    {.commands = C, .help = "Method"},
-    {"--chunk", 0, VALUE_REQUIRED, "SHAPE", C, read_chunk, 0, "the chunk shape, such as 128x128x128"},
-    {"--transform", 0, VALUE_REQUIRED, "auto|fitted", C, check_choice, 0, "the transform"},
-    {"--quantizer", 0, VALUE_REQUIRED, "uniform", C, check_choice, 0, "the quantiser"},
+    {.commands = C | S, .help = "Method"},
+    {"--chunk", 0, VALUE_REQUIRED, "SHAPE", C | S, read_chunk, 0, "the chunk shape, such as 128x128x128"},
+    {"--transform", 0, VALUE_REQUIRED, "auto|fitted|cdf97|cdf53|haar|dct8", C | S, read_choice, AT(method.transform),
+     "auto is as a rule fitted for bounds, and cdf97 for targets"},
+    {"--seamless", 0, VALUE_NONE, NULL, C, read_switch, AT(method.seamless), "one wavelet transform over all chunks and ranks"},
+    {"--levels", 0, VALUE_REQUIRED, "N|NxNxN|planes", C | S, read_levels, 0, "levels along the axes; planes goes plane by plane"},
+    {"--quantizer", 0, VALUE_REQUIRED, "uniform|log|lloyd", C | S, read_choice, AT(method.spacing), "how the coefficients' bins are spaced"},
+    {"--bins", 0, VALUE_REQUIRED, "N", C | S, read_bins, 0, "how many values a coefficient can take"},
+    {"--threshold", 0, VALUE_REQUIRED, "T|P%", C | S, read_threshold, 0, "drop the coefficients below T, or the smallest P%"},
+    {"--quant-table", 0, VALUE_REQUIRED, "FILE", C | S, read_path, AT(method.table_path), "steps by frequency (dct8) or by subband, as text"},
 
     {.commands = V, .help = "Quality"},
     {"--report", 0, VALUE_REQUIRED, "OUT.html", V, read_path, AT(report),
@@ -204,10 +232,10 @@ const flag flags[] = {
     {"--smooth", 0, VALUE_REQUIRED, "SIGMA", V, read_smoothing, 0, "the Gaussian's width in points (2)"},
     {"--bins", 0, VALUE_REQUIRED, "64|256", V, read_bins, 0, "show histograms of the values and the errors"},
 
-    {.commands = JOBS, .help = "Resources"},
+    {.commands = JOBS | S, .help = "Resources"},
     {"--device", 0, VALUE_REQUIRED, "auto|cpu|cuda", JOBS, read_choice, AT(job.device),
      "where to compute; auto takes a GPU if there is one"},
-    {"--threads", 0, VALUE_REQUIRED, "N", JOBS, read_threads, 0, "CPU threads for each rank"},
+    {"--threads", 0, VALUE_REQUIRED, "N", JOBS | S, read_threads, 0, "CPU threads for each rank"},
     {"--memory", 0, VALUE_REQUIRED, "SIZE", JOBS, read_memory, 0, "host memory for each rank (2G)"},
     {"--one-writer", 0, VALUE_NONE, NULL, C | D, read_switch, AT(job.one_writer),
      "let rank 0 do all writing, as it does on NFS"},

@@ -13,17 +13,20 @@ static const char overview[] =
     "  wavecompress decompress IN -o OUT          back to a plain file\n"
     "  wavecompress verify [ORIGINAL] COMPRESSED  check the bound, or only the checksums\n"
     "  wavecompress info FILE                     list the datasets and their bounds\n"
+    "  wavecompress sweep FILE                    try bounds and transforms on a sample\n"
     "  wavecompress filter-args --abs E           arguments for h5repack, nccopy and h5py\n"
     "  wavecompress COMMAND --help                the options of another command\n";
 
 static const char compress_notes[] =
-    "The default bound is --rel 1e-4. A bound may be for some datasets only, as in\n"
-    "--abs 'temp*=0.01'. Coordinates, cell bounds, integers and datasets of under 1024\n"
-    "values stay exact unless named with -d.\n"
+    "The default bound is --rel 1e-4. A bound or target may be for some datasets only, as in\n"
+    "--abs 'temp*=0.01'. A bound holds at every value; a target promises nothing of any one.\n"
+    "Coordinates, cell bounds, integers and datasets of under 1024 values stay exact unless\n"
+    "named with -d.\n"
     "\n"
     "Examples:\n"
     "  mpirun -n 64 wavecompress field.h5 --rel 1e-3\n"
     "  wavecompress climate.nc --abs 'tas=0.01' --pointwise 'pr*=0.01' --lossless\n"
+    "  wavecompress field.h5 --psnr 60 --transform cdf97 --seamless\n"
     "  wavecompress density.f32 --raw 512x512x512:f32 --abs 0.5\n";
 
 static const struct {
@@ -38,10 +41,15 @@ static const struct {
         {"Reads both files, and checks that every compressed value is within its recorded bound\n"
          "and that all else is the same. Without the original, checks every chunk for damage.\n\n"
          "Usage: wavecompress verify [ORIGINAL] COMPRESSED\n",
-         "A bound given here is checked in place of the recorded one.\n"},
-    [COMMAND_INFO] = {"Lists the datasets of a file, with their bounds and ratios.\n\n"
+         "A target is checked like a bound. One given here takes the place of the recorded one.\n"},
+    [COMMAND_INFO] = {"Lists the datasets of a file, with their bounds, ratios and codebooks.\n\n"
                       "Usage: wavecompress info FILE\n",
                       NULL},
+    [COMMAND_SWEEP] = {"Compresses a few chunks of each field with several bounds and transforms, and shows the\n"
+                       "ratios and errors. Writes nothing, and runs on the CPU of one rank.\n\n"
+                       "Usage: wavecompress sweep FILE\n",
+                       "Bounds and targets may be repeated; the default is --rel 1e-2, 1e-3, 1e-4 and 1e-5.\n"
+                       "Every transform is tried unless --transform names one.\n"},
     [COMMAND_FILTER_ARGS] =
         {"Prints the arguments that make other programs write through the HDF5 filter.\n\n"
          "Usage: wavecompress filter-args --abs E | --pointwise R | --lossless\n",

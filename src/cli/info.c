@@ -1,41 +1,10 @@
-#include "codec/engine.h"
+#include "info_codebook.h"
+#include "io/file/inspection.h"
 #include "io/file/roles.h"
 #include "session.h"
 #include "table.h"
-#include "text.h"
 
 #include <stdlib.h>
-
-/* Describes the first stored chunk. Returns NULL, or why it cannot. */
-static const char *inspect_first_chunk(wc_context *context, const wc_inventory *inventory,
-                                       const wc_dataset_info *dataset, wc_chunk_info *info) {
-    wc_scoped_id id = wc_inventory_open(inventory, dataset->object);
-    wc_scoped_id space = H5Dget_space(id);
-    hsize_t origin[WC_MAX_RANK] = {0};
-    if (wc_hdf_chunk_size(id, origin) == 0) {
-        H5Dget_chunk_info(id, space, 0, origin, NULL, NULL, NULL);
-    }
-    size_t size = wc_hdf_chunk_size(id, origin);
-    uint32_t skipped = 0;
-    void *bytes = size ? malloc(size) : NULL;
-    bool read = bytes && wc_hdf_read_chunk(id, origin, &skipped, bytes, size) && skipped == 0;
-    const char *fault = !read                                             ? "no chunk to inspect"
-                        : wc_inspect(context, bytes, size, info) != WC_OK ? wc_context_error(context)
-                                                                          : NULL;
-    free(bytes);
-    return fault;
-}
-
-static void put_chunk_info(json_object *entry, const wc_chunk_info *info) {
-    json_object *chunk = put_object(entry, "first_chunk");
-    put_count(chunk, "format_version", (uint64_t)info->version);
-    put_text(chunk, "method", info->method);
-    put_text(chunk, "quantizer", info->quantizer);
-    put_number(chunk, "step", info->step);
-    put_counts(chunk, "levels", 3, (uint64_t[]){info->levels[0], info->levels[1], info->levels[2]});
-    put_count(chunk, "streams", (uint64_t)info->streams);
-    put_count(chunk, "codebook_bytes", info->codebook_bytes);
-}
 
 static phrase say_storage(const wc_dataset_info *dataset) {
     const char *how = dataset->layout == H5D_VIRTUAL ? "virtual"
@@ -46,26 +15,33 @@ static phrase say_storage(const wc_dataset_info *dataset) {
     return dataset->role ? say("%s (%s)", how, dataset->role) : say("%s", how);
 }
 
-static phrase describe_method(wc_context *context, const wc_inventory *inventory,
-                              const wc_dataset_info *dataset, json_object *entry) {
+typedef struct listing {
+    wc_context *context;
+    const wc_inventory *inventory;
+    table *table; /* NULL under --json */
+    json_object *list;
+    FILE *codebooks; /* collects what follows the table */
+} listing;
+
+static phrase describe_method(const listing *l, const wc_dataset_info *dataset, json_object *entry) {
     if (!dataset->ours) {
         return say_storage(dataset);
     }
     wc_chunk_info info;
-    const char *fault = inspect_first_chunk(context, inventory, dataset, &info);
+    const char *fault = wc_inspect_dataset(l->context, l->inventory, dataset, &info);
     if (fault) {
-        put_text(entry, "first_chunk_error", fault);
+        put_text(entry, "coding_error", fault);
         return say("wavecompress; %s", fault);
     }
-    put_chunk_info(entry, &info);
-    return say("%s, %s quantiser, format %d", info.method, info.quantizer, info.version);
+    put_coding(put_object(entry, "coding"), &info);
+    write_codebook(l->codebooks, dataset->path, &info);
+    return say_coding(&info, dataset->shape.rank);
 }
 
-static void describe(wc_context *context, const wc_inventory *inventory, const wc_dataset_info *dataset,
-                     table *t, json_object *list) {
+static void describe(const listing *l, const wc_dataset_info *dataset) {
     const wc_promise *promise = &dataset->promise;
     bool chunked = dataset->layout == H5D_CHUNKED;
-    json_object *entry = put_dataset(list, dataset);
+    json_object *entry = put_dataset(l->list, dataset);
     put_storage(entry, dataset->raw_bytes, dataset->stored_bytes);
     put_flag(entry, "compressed", dataset->ours);
     put_text(entry, "role", dataset->role);
@@ -74,38 +50,54 @@ static void describe(wc_context *context, const wc_inventory *inventory, const w
     if (chunked) {
         put_counts(entry, "chunk", (size_t)dataset->shape.rank, dataset->chunk);
     }
-    phrase method = describe_method(context, inventory, dataset, entry);
-    if (t) {
-        table_row(t, dataset->path, dataset->type_name,
+    phrase coding = describe_method(l, dataset, entry);
+    if (l->table) {
+        bool target = wc_is_target(promise->mode);
+        table_row(l->table, dataset->path, dataset->type_name,
                   say_shape(dataset->shape.rank, dataset->shape.size).text,
                   chunked ? say_shape(dataset->shape.rank, dataset->chunk).text : "",
                   say_bytes(dataset->raw_bytes).text, say_bytes(dataset->stored_bytes).text,
                   say_ratio(dataset->raw_bytes, dataset->stored_bytes).text,
                   promise->known ? say_bound(promise->mode, promise->bound).text : "",
-                  promise->measured ? say("%.4g", promise->max_error).text : "", method.text);
+                  promise->measured ? say("%.4g", promise->max_error).text : "",
+                  target ? say("%.4g", promise->rmse).text : "", target ? say_psnr(promise->psnr).text : "",
+                  coding.text);
     }
 }
 
-static wc_status list_datasets(session *s, const wc_inventory *inventory, const wc_choice *choices) {
-    wc_context *context = NULL;
-    if (wc_context_create_serial(WC_SIMD_AUTO, &context) != WC_OK) {
-        return wc_refuse(s->cause, WC_ERROR_ARGUMENT, "cannot start the codec; check WAVECOMPRESS_SIMD");
+static wc_status describe_all(session *s, listing *l, const wc_choice *choices) {
+    char *codebooks = NULL;
+    size_t size = 0;
+    l->codebooks = open_memstream(&codebooks, &size);
+    if (!l->codebooks) {
+        return wc_out_of_memory(s->cause);
     }
-    table t = {.alignment = "llllrrrlrl"};
-    put_text(s->json, "input", inventory->path);
-    json_object *list = put_array(s->json, "datasets");
-    if (prints_text(s)) {
-        table_row(&t, "dataset", "type", "shape", "chunk", "size", "stored", "ratio", "bound", "max error",
-                  "method");
+    if (l->table) {
+        table_row(l->table, "dataset", "type", "shape", "chunk", "size", "stored", "ratio", "bound", "max error",
+                  "RMSE", "PSNR", "method");
     }
-    for (size_t k = 0; k < inventory->dataset_count; k++) {
+    for (size_t k = 0; k < l->inventory->dataset_count; k++) {
         if (!s->options->request.name_count || choices[k].named != WC_MATCH_NONE) {
-            describe(context, inventory, &inventory->datasets[k], prints_text(s) ? &t : NULL, list);
+            describe(l, &l->inventory->datasets[k]);
         }
     }
-    table_print(&t);
-    wc_context_free(context);
+    fclose(l->codebooks);
+    if (l->table) {
+        table_print(l->table);
+        fwrite(codebooks, 1, size, stdout);
+    }
+    free(codebooks);
     return WC_OK;
+}
+
+static wc_status list_datasets(session *s, const wc_inventory *inventory, const wc_choice *choices) {
+    table t = {.alignment = "llllrrrlrrrl"};
+    put_text(s->json, "input", inventory->path);
+    listing l = {.inventory = inventory, .table = prints_text(s) ? &t : NULL, .list = put_array(s->json, "datasets")};
+    wc_status status = start_serial_codec(&l.context, s->cause);
+    status = status == WC_OK ? describe_all(s, &l, choices) : status;
+    wc_context_free(l.context);
+    return status;
 }
 
 wc_status run_info(session *s) {

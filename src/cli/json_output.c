@@ -70,10 +70,17 @@ void put_storage(json_object *entry, uint64_t raw_bytes, uint64_t stored_bytes) 
 void put_promise(json_object *entry, const wc_promise *promise) {
     if (promise->known) {
         put_text(entry, "mode", wc_mode_name(promise->mode));
-        put_number(entry, "bound", promise->bound);
+        put_number(entry, wc_is_target(promise->mode) ? "target" : "bound", promise->bound);
     }
     if (promise->measured) {
         put_number(entry, "max_error", promise->max_error);
+    }
+    if (promise->measured && wc_is_target(promise->mode)) {
+        put_number(entry, "rmse", promise->rmse);
+        put_number(entry, "psnr", promise->psnr);
+    }
+    if (promise->transform != WC_TRANSFORM_AUTO) {
+        put_text(entry, "transform", wc_transform_name(promise->transform));
     }
 }
 

@@ -1,4 +1,5 @@
 #include "flags.h"
+#include "method.h"
 #include "resources.h"
 #include "wavecompress_hdf5.h"
 
@@ -115,7 +116,10 @@ static wc_status run_alone(session *s) {
         return run_filter_args(s);
     }
     wc_status status = start_hdf5(s->cause);
-    return status == WC_OK ? run_info(s) : status;
+    if (status != WC_OK) {
+        return status;
+    }
+    return s->options->command == COMMAND_SWEEP ? run_sweep(s) : run_info(s);
 }
 
 /* For causes that come from layers which know nothing of the command line. */
@@ -196,9 +200,16 @@ int main(int argc, char **argv) {
     options parsed;
     session s = {.options = &parsed, .launched = seconds_now()};
     bool well_formed = parse_options(argc, argv, &parsed, s.cause);
-    bool uses_mpi =
-        has_launcher() || (well_formed && !parsed.help && !parsed.version && needs_job(parsed.command));
+    bool has_work = well_formed && !parsed.help && !parsed.version;
+    bool uses_mpi = has_launcher() || (has_work && needs_job(parsed.command));
     s.leader = !uses_mpi || start_mpi() == 0;
+    /* A table of steps need only be where the leader is. */
+    if (has_work && s.leader) {
+        well_formed = check_method(&parsed, s.cause);
+    }
+    if (uses_mpi) {
+        MPI_Bcast(&well_formed, 1, MPI_C_BOOL, 0, MPI_COMM_WORLD);
+    }
 
     int exit_status = answer(&s, well_formed);
     if (fflush(stdout) != 0 && exit_status == EXIT_SUCCESS) {

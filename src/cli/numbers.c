@@ -15,6 +15,12 @@ bool parse_real(const char *text, double *value) {
     return end != text && !*end && isfinite(*value) && !vanished;
 }
 
+bool parse_percentage(const char *text, double *share) {
+    char *end = NULL;
+    *share = strtod(text, &end) / 100;
+    return end != text && strcmp(end + strspn(end, " "), "%") == 0 && isfinite(*share);
+}
+
 /* Reads digits, with no sign or space. Returns where they end, or NULL. */
 static const char *parse_whole(const char *text, uint64_t *value) {
     char *end = NULL;
@@ -53,17 +59,44 @@ bool parse_bytes(const char *text, size_t *bytes) {
     return true;
 }
 
+static bool is_times(char letter) {
+    return letter == 'x' || letter == 'X' || letter == ',';
+}
+
 const char *parse_shape(const char *text, uint64_t size[WC_MAX_RANK], int *rank) {
     for (*rank = 1; *rank <= WC_MAX_RANK; ++*rank, text++) {
         text = parse_whole(text, &size[*rank - 1]);
         if (!text || size[*rank - 1] == 0) {
             return NULL;
         }
-        if (*text != 'x' && *text != 'X' && *text != ',') {
+        if (!is_times(*text)) {
             return text;
         }
     }
     return NULL;
+}
+
+static const char *parse_level(const char *text, int *level) {
+    static const char automatic[] = "auto";
+    if (strncmp(text, automatic, strlen(automatic)) == 0) {
+        *level = WC_AUTO_LEVELS;
+        return text + strlen(automatic);
+    }
+    uint64_t whole = 0;
+    text = parse_whole(text, &whole);
+    *level = (int)whole;
+    return whole <= WC_MAX_TRANSFORM_LEVELS ? text : NULL;
+}
+
+bool parse_levels(const char *text, level_counts *levels) {
+    *levels = (level_counts){.planes = strcmp(text, "planes") == 0};
+    for (; !levels->planes && levels->count < WC_MAX_RANK; text++) {
+        text = parse_level(text, &levels->along[levels->count++]);
+        if (!text || !is_times(*text)) {
+            return text && !*text;
+        }
+    }
+    return levels->planes;
 }
 
 static bool names_type(const char *text, const char *name, bool *big_endian) {

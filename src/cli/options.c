@@ -19,6 +19,7 @@ const char *command_name(command which) {
     case COMMAND_VERIFY: return "verify";
     case COMMAND_INFO: return "info";
     case COMMAND_FILTER_ARGS: return "filter-args";
+    case COMMAND_SWEEP: return "sweep";
     }
     return "";
 }
@@ -77,7 +78,7 @@ static bool take_option(parser *p, char *word) {
 static bool take_operand(parser *p, const char *word, bool may_be_command) {
     options *into = p->into;
     bool first = may_be_command && !into->command_given && into->input_count == 0;
-    for (unsigned which = COMMAND_COMPRESS; first && which <= COMMAND_FILTER_ARGS; which *= 2) {
+    for (unsigned which = COMMAND_COMPRESS; first && which <= COMMAND_SWEEP; which *= 2) {
         if (strcmp(word, command_name(which)) == 0) {
             into->command = which;
             into->command_given = true;
@@ -106,8 +107,10 @@ static bool check_applies(const parser *p, const char *name) {
             return true;
         }
     }
-    if (p->into->command == COMMAND_FILTER_ARGS && strcmp(name, "--rel") == 0) {
-        return wrong(p->cause, "--rel needs a whole dataset's range, which the filter never sees; use --abs");
+    bool whole = strcmp(name, "--rel") == 0 || strcmp(name, "--psnr") == 0 || strcmp(name, "--rmse") == 0 ||
+                 strcmp(name, "--ratio") == 0;
+    if (p->into->command == COMMAND_FILTER_ARGS && whole) {
+        return wrong(p->cause, "%s needs a whole dataset, which the filter never sees; use --abs", name);
     }
     return wrong(p->cause, "%s does not apply to %s", name, command_name(p->into->command));
 }
@@ -115,7 +118,6 @@ static bool check_applies(const parser *p, const char *name) {
 /* Moves the one rule without a pattern out of the list. */
 static bool settle_rules(wc_request *request, char *cause) {
     size_t kept = 0;
-    request->general = (wc_rule){.mode = WC_MODE_RELATIVE, .bound = DEFAULT_RELATIVE_BOUND};
     for (size_t k = 0; k < request->rule_count; k++) {
         wc_rule rule = request->rules[k];
         if (rule.pattern) {
@@ -130,6 +132,16 @@ static bool settle_rules(wc_request *request, char *cause) {
         }
     }
     request->rule_count = kept;
+    return true;
+}
+
+static bool check_sweep_rules(const wc_request *request, char *cause) {
+    for (size_t k = 0; k < request->rule_count; k++) {
+        if (request->rules[k].pattern) {
+            return wrong(cause, "%s %s: sweep tries each bound on every field; choose fields with -d",
+                         request->rules[k].option, request->rules[k].pattern);
+        }
+    }
     return true;
 }
 
@@ -153,11 +165,15 @@ static bool check_combination(const options *o, char *cause) {
     if (o->command == COMMAND_DECOMPRESS && !o->output) {
         return wrong(cause, "decompress needs an output: -o OUT");
     }
-    if (o->command == COMMAND_COMPRESS && o->raw.given && o->raw.shape.rank == 0) {
+    bool raw_input = o->raw.given && (o->command == COMMAND_COMPRESS || o->command == COMMAND_SWEEP);
+    if (raw_input && o->raw.shape.rank == 0) {
         return wrong(cause, "--raw needs the shape and type, such as 512x512x512:f32");
     }
-    if (o->command == COMMAND_COMPRESS && o->raw.given && o->request.name_count > 1) {
+    if (raw_input && o->request.name_count > 1) {
         return wrong(cause, "with --raw, one -d names the new dataset");
+    }
+    if (o->command == COMMAND_VERIFY && o->bins && o->bins != 64 && o->bins != WC_MAX_BINS) {
+        return wrong(cause, "--bins '%d': expected 64|256", o->bins);
     }
     if (o->command == COMMAND_VERIFY && o->input_count == 1 &&
         (o->raw.given || o->bins || o->request.general.option || o->request.rule_count)) {
@@ -185,12 +201,16 @@ static bool read_words(parser *p) {
             return false;
         }
     }
-    return settle_rules(&p->into->request, p->cause) && check_combination(p->into, p->cause);
+    wc_request *request = &p->into->request;
+    bool sweeps = p->into->command == COMMAND_SWEEP;
+    return (sweeps ? check_sweep_rules(request, p->cause) : settle_rules(request, p->cause)) &&
+           check_combination(p->into, p->cause);
 }
 
 bool parse_options(int argc, char **argv, options *parsed, char *cause) {
     *parsed =
         (options){.command = COMMAND_COMPRESS, .planes = DEFAULT_PLANES, .smoothing = DEFAULT_SMOOTHING};
+    parsed->request.general = (wc_rule){.mode = WC_MODE_RELATIVE, .bound = DEFAULT_RELATIVE_BOUND};
     parsed->request.names = calloc((size_t)argc, sizeof *parsed->request.names);
     parsed->request.rules = calloc((size_t)argc, sizeof *parsed->request.rules);
     parser p = {argv + 1, calloc(flag_count, sizeof *p.seen), parsed, cause};

@@ -11,7 +11,8 @@ typedef enum command {
     COMMAND_DECOMPRESS = 2,
     COMMAND_VERIFY = 4,
     COMMAND_INFO = 8,
-    COMMAND_FILTER_ARGS = 16
+    COMMAND_FILTER_ARGS = 16,
+    COMMAND_SWEEP = 32
 } command;
 
 typedef enum progress_style {
@@ -32,6 +33,24 @@ typedef struct region {
     uint64_t start[WC_MAX_RANK], stop[WC_MAX_RANK];
 } region;
 
+/* With a count of 1 the number is for every axis; otherwise they are laid against a dataset's last axes. */
+typedef struct level_counts {
+    bool planes; /* as many as suit, but none across planes */
+    int count;   /* 0 if none were given */
+    int along[WC_MAX_RANK];
+} level_counts;
+
+/* How to compress the datasets that have an absolute or relative bound, or a target. */
+typedef struct method {
+    wc_transform transform;
+    bool seamless;
+    level_counts levels;
+    wc_spacing spacing;
+    double threshold, drop;
+    const char *table_path;
+    wc_step_table table; /* on the leader, once check_method() has read it */
+} method;
+
 typedef struct options {
     command command;
     bool command_given;
@@ -41,7 +60,8 @@ typedef struct options {
     bool help, version, force, json, quiet, verbose, timing, salvage, resume, write_once;
     progress_style progress;
 
-    wc_request request;
+    wc_request request; /* for sweep, the rules are the bounds to try */
+    method method;
     double fills[WC_MAX_FILLS];
     int fill_count;
     uint64_t chunk[WC_MAX_RANK];
@@ -50,7 +70,8 @@ typedef struct options {
     region region;
     int coarsen;
     const char *report;
-    int planes, bins; /* no bins means histograms only where they are shown anyway */
+    int planes;
+    int bins; /* of the quantiser; for verify, of the histograms that are asked for */
     double smoothing;
     wc_job_options job;
 } options;

@@ -32,10 +32,14 @@ wc_status run_compress(session *s);
 wc_status run_decompress(session *s);
 wc_status run_verify(session *s);
 wc_status run_info(session *s);
+wc_status run_sweep(session *s);
 wc_status run_filter_args(session *s);
 
 /* Collective. Spreads a failure, whose cause is in the session, to all ranks. */
 wc_status agree(session *s, wc_status local);
+
+/* A context for work outside a job, on one thread of the CPU. */
+wc_status start_serial_codec(wc_context **context, char *cause);
 
 /* Whether to print tables. */
 bool prints_text(const session *s);

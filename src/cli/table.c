@@ -23,6 +23,7 @@ void table_row(table *t, ...) {
         const char *text = va_arg(arguments, const char *);
         size_t width = put_safely(NULL, text);
         t->widths[column] = width > t->widths[column] ? width : t->widths[column];
+        t->filled[column] |= t->cell_count >= columns && text[0];
         t->cells[t->cell_count++] = strdup(text);
     }
     va_end(arguments);
@@ -31,6 +32,9 @@ void table_row(table *t, ...) {
 static void print_row(const table *t, char *const *cells) {
     int gap = 0; /* held back, so that no line ends in spaces */
     for (size_t column = 0; t->alignment[column]; column++) {
+        if (!t->filled[column] && t->cell_count > strlen(t->alignment)) {
+            continue;
+        }
         const char *text = cells[column] ? cells[column] : "?";
         int padding = (int)(t->widths[column] - put_safely(NULL, text));
         bool right = t->alignment[column] == 'r';

@@ -1,7 +1,8 @@
-/* A table on standard output, with columns as wide as their contents. */
+/* A table on standard output, with columns as wide as their contents. The first row is the heading. A column that is empty in all other rows is left out. */
 #ifndef WC_CLI_TABLE_H
 #define WC_CLI_TABLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define TABLE_MAX_COLUMNS 12
@@ -9,6 +10,7 @@
 typedef struct table {
     const char *alignment; /* a letter for each column: l or r */
     size_t widths[TABLE_MAX_COLUMNS];
+    bool filled[TABLE_MAX_COLUMNS];
     char **cells;
     size_t cell_count, capacity;
 } table;

@@ -51,14 +51,16 @@ phrase say_point(int rank, const uint64_t *coordinates) {
 }
 
 phrase say_bound(wc_mode mode, double bound) {
-    if (mode == WC_MODE_LOSSLESS) {
-        return say("lossless");
+    switch (mode) {
+    case WC_MODE_LOSSLESS: return say("lossless");
+    case WC_MODE_ABSOLUTE: return say("abs %.4g", bound);
+    case WC_MODE_RELATIVE: return say("rel %.4g", bound);
+    default: return say("%s %.4g", wc_mode_name(mode), bound);
     }
-    return say("%s %.4g",
-               mode == WC_MODE_POINTWISE  ? "pointwise"
-               : mode == WC_MODE_RELATIVE ? "rel"
-                                          : "abs",
-               bound);
+}
+
+phrase say_psnr(double psnr) {
+    return isfinite(psnr) ? say("%.2f dB", psnr) : say("-");
 }
 
 phrase say_count(uint64_t count, const char *noun) {

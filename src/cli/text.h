@@ -17,6 +17,7 @@ phrase say_ratio(uint64_t raw_bytes, uint64_t stored_bytes);
 phrase say_shape(int rank, const uint64_t *size);
 phrase say_point(int rank, const uint64_t *coordinates);
 phrase say_bound(wc_mode mode, double bound);
+phrase say_psnr(double psnr);
 phrase say_count(uint64_t count, const char *noun);
 
 /* A label for a scale from `low` to `high`, with the digits that it takes to tell its places apart. */

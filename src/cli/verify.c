@@ -2,6 +2,7 @@
 
 #include "io/file/compare.h"
 #include "io/file/input.h"
+#include "targets.h"
 
 #include <stdlib.h>
 
@@ -41,6 +42,16 @@ static void ignore_damage(void *user, size_t task, const uint64_t *origin, const
     (void)user, (void)task, (void)origin, (void)cause;
 }
 
+/* A decompressed copy has no ratio left to check. */
+static bool misses_target(const finding *f, const wc_dataset_info *dataset) {
+    switch (f->mode) {
+    case WC_MODE_PSNR: return !(f->comparison.psnr >= f->bound);
+    case WC_MODE_RMSE: return !(f->comparison.rmse <= f->bound);
+    case WC_MODE_RATIO: return dataset->ours && !reaches_ratio(dataset->raw_bytes, dataset->stored_bytes, f->bound);
+    default: return false;
+    }
+}
+
 /* Collective. Checks the listed datasets, and empties the list. */
 static wc_status check_tasks(verification *v) {
     session *s = v->session;
@@ -53,7 +64,9 @@ static wc_status check_tasks(verification *v) {
                                v->tasks.count, &hooks, comparisons);
     }
     for (size_t task = 0; status == WC_OK && s->leader && comparisons && task < v->tasks.count; task++) {
-        v->findings[v->tasks.plans[task]->dataset].comparison = comparisons[task];
+        size_t index = v->tasks.plans[task]->dataset;
+        v->findings[index].comparison = comparisons[task];
+        v->findings[index].target_missed = misses_target(&v->findings[index], &v->compressed.datasets[index]);
     }
     if (status == WC_OK && v->has_original) {
         hooks.damaged = ignore_damage;

@@ -18,7 +18,9 @@ typedef struct finding {
     check check;
     const wc_dataset_info *original;
     wc_mode mode;
-    double bound;
+    double bound; /* or the target */
+    double point_bound; /* under a target: the recorded largest error, if that is checked too */
+    bool target_missed;
     wc_comparison comparison;
     wc_histograms *histograms; /* or NULL */
     plane_quality *quality;    /* over the sampled planes, or NULL */

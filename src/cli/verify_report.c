@@ -6,7 +6,7 @@
 
 bool finding_holds(const finding *f) {
     const wc_comparison *c = &f->comparison;
-    return !f->fault && !c->out_of_bound && !c->mask_changed && !c->decoded.damaged;
+    return !f->fault && !f->target_missed && !c->out_of_bound && !c->mask_changed && !c->decoded.damaged;
 }
 
 double l1_norm(const wc_comparison *c) {
@@ -25,15 +25,18 @@ phrase say_verdict(const finding *f) {
     if (c->decoded.damaged) {
         return say("DAMAGED: %s", say_count(c->decoded.damaged, "chunk").text);
     }
+    if (f->target_missed) {
+        return say("TARGET MISSED");
+    }
     if (c->out_of_bound) {
-        return say("BOUND MISSED at %s", say_count(c->out_of_bound, "point").text);
+        return say("%s at %s", wc_is_target(f->mode) ? "RECORDED LARGEST ERROR PASSED" : "BOUND MISSED", say_count(c->out_of_bound, "point").text);
     }
     if (c->mask_changed) {
         return say("BOUND MISSED: fills, NaN or infinities changed at %s",
                    say_count(c->mask_changed, "point").text);
     }
     switch (f->check) {
-    case CHECK_BOUND: return say("bound held");
+    case CHECK_BOUND: return say(wc_is_target(f->mode) ? "target met" : "bound held");
     case CHECK_CHUNKS: return say("%s intact", say_count(c->decoded.chunks, "chunk").text);
     default:
         return say(f->original && f->original->sources_missing ? "not checked: its sources are missing"
@@ -135,7 +138,7 @@ static void add_row(table *t, const wc_dataset_info *dataset, const finding *f) 
               say_bound(f->mode, f->bound).text, say("%.4g", c->max_error).text,
               c->max_error > 0 ? say_point(dataset->shape.rank, c->max_error_at).text : "",
               say("%.2g", c->bias).text, say("%.3g", l1_norm(c)).text, say("%.3g", l2_norm(c)).text,
-              say("%.3g", c->rmse).text, isfinite(c->psnr) ? say("%.1f dB", c->psnr).text : "-",
+              say("%.4g", c->rmse).text, say_psnr(c->psnr).text,
               say_verdict(f).text);
 }
 

@@ -24,7 +24,7 @@ from program_support import (
 )
 from support import MPIEXEC, PROGRAM, SOURCE_DIR, largest_error, run, smooth
 
-COMMANDS = ("compress", "decompress", "verify", "info", "filter-args")
+COMMANDS = ("compress", "decompress", "verify", "info", "sweep", "filter-args")
 
 
 @pytest.fixture
@@ -230,7 +230,7 @@ def test_info_agrees_with_the_file(weather):
     with h5py.File(output_of(weather)) as file:
         assert datasets["/temp"]["stored_bytes"] == file["temp"].id.get_storage_size()
         assert tuple(datasets["/temp"]["chunk"]) == file["temp"].chunks
-    assert (datasets["/temp"]["bound"], datasets["/temp"]["first_chunk"]["format_version"]) == (0.01, 1)
+    assert (datasets["/temp"]["bound"], datasets["/temp"]["coding"]["format_version"]) == (0.01, 1)
     assert (datasets["/lat"]["compressed"], datasets["/lat"]["role"]) == (False, "coordinate")
     assert program("info", output_of(weather), ranks=2).stdout.count("/temp_max") == 1
 

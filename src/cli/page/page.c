@@ -135,7 +135,7 @@ static void write_figures(FILE *page, const finding *f, int rank, double smoothi
     write_figure(page, "L1", say("%.3g", l1_norm(c)));
     write_figure(page, "L2", say("%.3g", l2_norm(c)));
     write_figure(page, "RMSE", say("%.3g", c->rmse));
-    write_figure(page, "PSNR", isfinite(c->psnr) ? say("%.1f dB", c->psnr) : say("-"));
+    write_figure(page, "PSNR", say_psnr(c->psnr));
     if (f->quality) {
         write_figure(page, "SSIM", say_ssim(f->quality));
         write_figure(page, say("error after smoothing, &sigma; = %g", smoothing).text,

@@ -1,0 +1,70 @@
+#include "fields.h"
+
+#include "io/file/roles.h"
+
+#define RAW_DATASET_NAME "field"
+
+wc_status read_fields(session *s, wc_inventory *inventory) {
+    const options *o = s->options;
+    if (o->raw.given) {
+        const char *name = o->request.name_count ? o->request.names[0] : RAW_DATASET_NAME;
+        return wc_inventory_of_raw(o->inputs[0], name, &o->raw.shape, o->raw.big_endian, inventory, s->cause);
+    }
+    wc_status status = wc_inventory_read(o->inputs[0], inventory, s->cause);
+    return status == WC_OK ? wc_find_roles(inventory, s->cause) : status;
+}
+
+wc_status choose_fields(session *s, const wc_inventory *inventory, const wc_request *request,
+                        wc_choice *choices) {
+    bool raw = s->options->raw.given;
+    wc_request names = *request;
+    names.name_count = raw ? 0 : request->name_count;
+    wc_status status = wc_apply_request(inventory, &names, choices, s->cause);
+    for (size_t k = 0; k < inventory->dataset_count && status == WC_OK; k++) {
+        wc_choice *choice = &choices[k];
+        choice->rule = choice->rule == &names.general ? &request->general : choice->rule;
+        choice->named = raw ? WC_MATCH_NAME : choice->named;
+        choice->kept = wc_reason_to_keep(&inventory->datasets[k], request, choice->named);
+    }
+    return status;
+}
+
+/* --chunk is laid against the last axes, and the axes before them get 1. */
+static void fit_chunk(const options *o, const wc_dataset_info *dataset, task_plan *plan) {
+    plan->has_chunk = o->chunk_rank > 0;
+    for (int axis = 0; axis < dataset->shape.rank; axis++) {
+        int given = axis + o->chunk_rank - dataset->shape.rank;
+        uint64_t length = given >= 0 ? o->chunk[given] : 1;
+        plan->chunk[axis] = length < dataset->limit[axis] ? length : dataset->limit[axis];
+    }
+}
+
+wc_status plan_field(session *s, const wc_inventory *inventory, wc_dataset_info *dataset, task_plan *plan) {
+    for (int k = 0; k < s->options->fill_count; k++) {
+        wc_fills_add(&dataset->fills, dataset->shape.type, s->options->fills[k]);
+    }
+    *plan = plan_task(inventory, dataset, WC_MODE_LOSSLESS, 0);
+    fit_chunk(s->options, dataset, plan);
+    return wc_check_filters(dataset, s->cause);
+}
+
+const char *why_only_lossless(const wc_dataset_info *dataset) {
+    return dataset->fills.overflow     ? "has more fill values than can be masked"
+           : dataset->read_as_unsigned ? "is signed but marked _Unsigned"
+                                       : NULL;
+}
+
+/* A mark that nothing declares would blow up a relative bound. Taking it as a fill can only tighten the bound. */
+bool add_undeclared_fills(const task_plan *plan, const wc_range *range, wc_settings *settings) {
+    double ends[2] = {0, 0};
+    int before = settings->fill_count;
+    /* Otherwise data that merely overruns its valid range would be peeled off, one value at a time. */
+    wc_valid_range valid = before == plan->settings.fill_count ? plan->valid : (wc_valid_range){0};
+    wc_range_limits(range, &ends[0], &ends[1]);
+    for (int k = 0; k < 2 && settings->fill_count < WC_MAX_FILLS; k++) {
+        if (wc_looks_like_fill(plan->shape.type, &valid, ends[k], ends[1 - k])) {
+            settings->fills[settings->fill_count++] = ends[k];
+        }
+    }
+    return settings->fill_count > before;
+}

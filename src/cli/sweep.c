@@ -1,0 +1,178 @@
+#include "sweep.h"
+
+#include "fields.h"
+#include "io/file/elsewhere.h"
+#include "method.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TRANSFORM_COUNT WC_TRANSFORM_DCT8
+
+static const wc_rule default_rules[] = {{.mode = WC_MODE_RELATIVE, .bound = 1e-2},
+                                        {.mode = WC_MODE_RELATIVE, .bound = 1e-3},
+                                        {.mode = WC_MODE_RELATIVE, .bound = 1e-4},
+                                        {.mode = WC_MODE_RELATIVE, .bound = 1e-5}};
+
+typedef struct sweep {
+    session *session;
+    wc_inventory inventory;
+    wc_source_file file;
+    const wc_rule *rules;
+    size_t rule_count;
+    trial *trials; /* of the field in hand */
+    size_t trial_count;
+} sweep;
+
+/* Transforms that the other options rule out are passed over. */
+static void add_trials(sweep *w, const wc_rule *rule, const task_plan *field, const wc_range *range) {
+    const options *o = w->session->options;
+    task_plan plan = *field;
+    apply_rule(o, rule, &plan);
+    wc_transform only = takes_method(rule->mode) ? o->method.transform : WC_TRANSFORM_FITTED;
+    for (wc_transform transform = WC_TRANSFORM_FITTED; transform <= TRANSFORM_COUNT; transform++) {
+        trial *next = &w->trials[w->trial_count];
+        *next = (trial){.rule = rule, .deviation = wc_deviation_empty()};
+        plan.settings.transform = transform;
+        if ((only == WC_TRANSFORM_AUTO || only == transform) && !wc_settings_fault(&plan.settings, &next->settings)) {
+            wc_settings_resolve(&next->settings, range);
+            w->trial_count++;
+        }
+    }
+}
+
+static wc_deviation compare_box(const wc_settings *settings, wc_type type, const wc_view *original, void *decoded) {
+    wc_yardstick yardstick = {.type = type, .mode = WC_MODE_ABSOLUTE, .fill_count = settings->fill_count};
+    memcpy(yardstick.fills, settings->fills, sizeof yardstick.fills);
+    wc_view view = *original;
+    view.data = decoded;
+    return wc_deviation_of_views(&yardstick, original, &view);
+}
+
+typedef struct box_result {
+    size_t size;
+    wc_deviation deviation;
+    wc_error error;
+} box_result;
+
+/* Compresses a box as one chunk, and decodes it again. */
+static void try_box(const trial *t, wc_type type, const wc_view *box, box_result *result) {
+    wc_error *error = &result->error;
+    wc_shape shape = {type, 3, {box->extent[0], box->extent[1], box->extent[2]}};
+    wc_settings settings = t->settings;
+    settings.chunk[0] = settings.chunk[1] = settings.chunk[2] = UINT32_MAX;
+    size_t capacity = wc_compress_bound(&settings, &shape), bytes = wc_shape_points(&shape) * wc_type_size(type);
+    void *coded = wc_error_calloc(error, capacity, 1), *decoded = wc_error_calloc(error, bytes, 1);
+    wc_context *context = NULL;
+    if (coded && decoded && (error->status = start_serial_codec(&context, error->cause)) == WC_OK &&
+        wc_error_check(error, context, wc_compress(context, &settings, &shape, box->data, coded, capacity, &result->size)) &&
+        wc_error_check(error, context, wc_decompress(context, coded, result->size, decoded, bytes))) {
+        result->deviation = compare_box(&settings, type, box, decoded);
+    }
+    wc_context_free(context);
+    free(coded);
+    free(decoded);
+}
+
+/* Results are added up in a fixed order, so that the thread count changes none. */
+static wc_status run_trials(sweep *w, const char *path, const field_sample *sample) {
+    session *s = w->session;
+    size_t count = w->trial_count * sample->count;
+    box_result *results = calloc(count + 1, sizeof *results);
+    if (!results) {
+        return wc_out_of_memory(s->cause);
+    }
+#pragma omp parallel for schedule(dynamic) num_threads(s->options->job.threads ? s->options->job.threads : omp_get_max_threads())
+    for (size_t k = 0; k < count; k++) {
+        try_box(&w->trials[k / sample->count], sample->grid.type, &sample->boxes[k % sample->count].view, &results[k]);
+    }
+    wc_status status = WC_OK;
+    for (size_t k = 0; k < count && status == WC_OK; k++) {
+        trial *t = &w->trials[k / sample->count];
+        if (results[k].error.status != WC_OK) {
+            status = wc_refuse(s->cause, results[k].error.status, "%s: %s", path, results[k].error.cause);
+        } else {
+            t->stored_bytes += results[k].size;
+            wc_deviation_merge(&t->deviation, results[k].deviation);
+        }
+    }
+    free(results);
+    return status;
+}
+
+static wc_status sweep_field(sweep *w, wc_dataset_info *dataset) {
+    session *s = w->session;
+    task_plan plan;
+    field_sample sample = {0};
+    wc_status status = plan_field(s, &w->inventory, dataset, &plan);
+    status = status == WC_OK ? read_sample(&w->file, dataset->path, &plan, &sample, s->cause) : status;
+    w->trial_count = 0;
+    for (size_t k = 0; k < w->rule_count && status == WC_OK && sample.range.valid > 0; k++) {
+        add_trials(w, &w->rules[k], &plan, &sample.range);
+    }
+    status = status == WC_OK ? run_trials(w, dataset->path, &sample) : status;
+    if (status == WC_OK) {
+        report_sweep(s, dataset, &plan, &sample, w->trials, w->trial_count);
+    }
+    free_sample(&sample);
+    return status;
+}
+
+static wc_status sweep_fields(sweep *w, wc_choice *choices) {
+    session *s = w->session;
+    const wc_request *given = &s->options->request;
+    wc_request request = {.names = given->names, .name_count = given->name_count, .recompress = true};
+    wc_status status = WC_OK;
+    for (size_t k = 0; k < w->inventory.dataset_count && status == WC_OK; k++) {
+        status = wc_check_sources(&w->inventory, &w->inventory.datasets[k], NULL, s->cause);
+    }
+    status = status == WC_OK ? choose_fields(s, &w->inventory, &request, choices) : status;
+    size_t swept = 0;
+    for (size_t k = 0; k < w->inventory.dataset_count && status == WC_OK; k++) {
+        wc_dataset_info *dataset = &w->inventory.datasets[k];
+        if (choices[k].kept && choices[k].named == WC_MATCH_NAME) {
+            warn(s, "%s is left out (%s)", dataset->path, choices[k].kept);
+        } else if (!choices[k].kept && why_only_lossless(dataset)) {
+            warn(s, "%s is left out: it %s, and would be compressed losslessly", dataset->path, why_only_lossless(dataset));
+        } else if (!choices[k].kept) {
+            status = sweep_field(w, dataset);
+            swept++;
+        }
+    }
+    if (status == WC_OK && swept == 0) {
+        return wc_refuse(s->cause, WC_ERROR_ARGUMENT,
+                         "%s has no field to try; coordinates, integers and small datasets must be named with -d",
+                         w->inventory.path);
+    }
+    return status;
+}
+
+static wc_status open_and_sweep(sweep *w) {
+    session *s = w->session;
+    const options *o = s->options;
+    wc_error error = {0};
+    wc_choice *choices = calloc(w->inventory.dataset_count + 1, sizeof *choices);
+    w->trials = calloc(w->rule_count * TRANSFORM_COUNT, sizeof *w->trials);
+    wc_status status = !wc_source_file_open(&w->file, o->inputs[0], o->raw.given, o->raw.big_endian, &error)
+                           ? wc_refuse(s->cause, error.status, "%s", error.cause)
+                       : choices && w->trials ? sweep_fields(w, choices)
+                                              : wc_out_of_memory(s->cause);
+    wc_source_file_close(&w->file);
+    free(w->trials);
+    free(choices);
+    return status;
+}
+
+wc_status run_sweep(session *s) {
+    const wc_request *request = &s->options->request;
+    sweep w = {.session = s,
+               .rules = request->rule_count ? request->rules : default_rules,
+               .rule_count = request->rule_count ? request->rule_count : sizeof default_rules / sizeof *default_rules};
+    put_text(s->json, "input", s->options->inputs[0]);
+    put_array(s->json, "datasets");
+    wc_status status = read_fields(s, &w.inventory);
+    status = status == WC_OK ? open_and_sweep(&w) : status;
+    wc_inventory_free(&w.inventory);
+    return status;
+}
