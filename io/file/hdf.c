@@ -82,6 +82,18 @@ bool wc_hdf_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *skipped_f
 #endif
 }
 
+/* To keep a share of its metadata cache clean, HDF5 walks the whole cache again and again once that is full.
+ * Only parallel I/O needs such a share. */
+hid_t wc_hdf_file_access(void) {
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (H5Pget_mdc_config(access, &cache) >= 0) {
+        cache.min_clean_fraction = 0;
+        H5Pset_mdc_config(access, &cache);
+    }
+    return access;
+}
+
 bool wc_hdf_copy_attribute_tracking(hid_t from, hid_t to) {
     unsigned flags = 0;
     return H5Pget_attr_creation_order(from, &flags) >= 0 && H5Pset_attr_creation_order(to, flags) >= 0;

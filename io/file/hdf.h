@@ -38,6 +38,9 @@ size_t wc_hdf_chunk_size(hid_t dataset, const hsize_t *origin);
 bool wc_hdf_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *skipped_filters, void *bytes,
                        size_t size);
 
+/* New file access properties, for the caller to close, that suit files of very many objects. */
+hid_t wc_hdf_file_access(void);
+
 /* Gives the creation properties `to` the same tracking of attribute order as `from`. */
 bool wc_hdf_copy_attribute_tracking(hid_t from, hid_t to);
 

@@ -83,7 +83,8 @@ wc_status wc_open_input(const char *path, hid_t *file, char *cause) {
     if (status != WC_OK) {
         return status;
     }
-    *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    wc_scoped_id access = wc_hdf_file_access();
+    *file = H5Fopen(path, H5F_ACC_RDONLY, access);
     return *file < 0 ? explain(path, magic, size, cause) : WC_OK;
 }
 

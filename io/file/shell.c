@@ -61,7 +61,7 @@ static wc_status read_user_block(const wc_inventory *source, wc_shell *shell, ch
 }
 
 wc_status wc_shell_read(const wc_inventory *source, wc_shell *shell, char *cause) {
-    *shell = (wc_shell){.creation = H5Pcreate(H5P_FILE_CREATE), .access = H5Pcreate(H5P_FILE_ACCESS)};
+    *shell = (wc_shell){.creation = H5Pcreate(H5P_FILE_CREATE), .access = wc_hdf_file_access()};
     if (source->file < 0) {
         H5Pset_obj_track_times(shell->creation, false);
         H5Pset_libver_bounds(shell->access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);

@@ -1,4 +1,4 @@
-foreach(suite usage files sources values failures verify quality excerpts)
+foreach(suite usage files sources values failures verify quality excerpts transforms targets sweep)
   wc_add_pytest(program_${suite} test_program_${suite}.py)
 endforeach()
 

@@ -30,6 +30,14 @@ def failure(*arguments, status=1, **options):
     return message
 
 
+def rough(shape, seed=0):
+    """A field with detail at all scales, which a loose bound blurs."""
+    wavenumbers = np.meshgrid(*(np.fft.fftfreq(length) for length in shape), indexing="ij", sparse=True)
+    spectrum = np.fft.fftn(np.random.default_rng(seed).normal(size=shape))
+    field = np.fft.ifftn(spectrum / (1e-3 + sum(k**2 for k in wavenumbers)) ** 1.5).real
+    return (field / field.std()).astype("f4")
+
+
 def write(path, **datasets):
     """Writes arrays, or dictionaries of arguments for create_dataset() with optional `attrs`."""
     with h5py.File(path, "w") as file:
