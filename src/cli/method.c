@@ -60,6 +60,11 @@ bool apply_rule(const options *o, const wc_rule *rule, task_plan *plan) {
         return true;
     }
     set_method(o, grid.axis, plan->shape.rank, &plan->settings);
+    int *levels = plan->settings.levels;
+    if (!levels[0] && !levels[1] && !levels[2]) {
+        levels[0] = levels[1] = levels[2] = WC_AUTO_LEVELS;
+        return false;
+    }
     return spans_all_levels(&o->method.levels, &grid, &plan->shape);
 }
 
@@ -102,6 +107,10 @@ static bool check_rule(const options *o, const wc_rule *rule, char *cause) {
     settings.mode = rule->mode;
     settings.bound = rule->bound;
     set_method(o, (int[]){0, 1, 2}, 3, &settings);
+    /* Any of the levels may land on the first axis of some dataset's chunks. */
+    for (int k = 0; k < o->method.levels.count && !settings.levels[0]; k++) {
+        settings.levels[0] = o->method.levels.along[k];
+    }
     const char *fault = wc_settings_fault(&settings, &settings);
     if (fault) {
         wc_write_cause(cause, "%s%s: %s", rule->option ? rule->option : "--rel (the default)",

@@ -14,7 +14,7 @@ bool takes_method(wc_mode mode);
 bool grid_of(const task_plan *plan, wc_grid *grid);
 
 /* Gives a plan the rule's bound and the method. Returns false if some of the levels that were asked for lie
- * along axes that its chunks do not span. */
+ * along axes that its chunks do not span; if all do, the levels are chosen. */
 bool apply_rule(const options *o, const wc_rule *rule, task_plan *plan);
 
 #endif

@@ -67,7 +67,7 @@ def test_the_bound_holds_at_every_point(awkward, tmp_path, transform, quantizer,
         ("abs", "--transform cdf97 --threshold 99%"),
         ("rel", "--transform dct8 --threshold 1e9"),
         ("abs", "--transform haar --quantizer log --bins 3 --levels 30"),
-        ("rel", "--transform cdf53 --levels 0"),
+        ("rel", "--transform cdf53 --levels 1x0x0"),
     ],
 )
 def test_no_method_breaks_the_bound(awkward, tmp_path, mode, method):
@@ -171,6 +171,8 @@ def test_a_wrong_table_is_refused_with_its_line(path, tmp_path, text, words):
     [
         "--pointwise 0.1 --transform cdf97",
         "--pointwise 0.1 --seamless",
+        "--lossless --transform haar",
+        "--levels 0x0",
         "--transform dct8 --seamless",
         "--transform fitted --seamless",
         "--transform fitted --quantizer lloyd",
