@@ -59,19 +59,28 @@ static void warn_of_fills(session *s, const wc_dataset_info *dataset, const wc_r
     }
 }
 
-static bool misses_ratio(const wc_settings *asked, const wc_result *result) {
-    return asked->mode == WC_MODE_RATIO && !reaches_ratio(result->raw_bytes, result->stored_bytes, asked->bound);
+static bool ends_in_partial_chunk(const wc_dataset_info *dataset, const uint64_t *chunk) {
+    bool partial = false;
+    for (int axis = 0; axis < dataset->shape.rank; axis++) {
+        uint64_t size = dataset->shape.size[axis];
+        partial |= dataset->limit[axis] > size && size % chunk[axis] != 0;
+    }
+    return partial;
 }
 
-/* An exact result has no seams, however it was made. */
 static void warn_of_shortfalls(session *s, const wc_dataset_info *dataset, const wc_settings *asked,
-                               const wc_result *result) {
-    if (misses_ratio(asked, result)) {
+                               const outcome *done) {
+    const wc_result *result = &done->result;
+    if (done->missed) {
         warn(s, "%s cannot reach --ratio %g; it came to %s, with errors of up to %.4g", dataset->path,
              asked->bound, say_ratio(result->raw_bytes, result->stored_bytes).text, result->max_error);
     }
-    if (asked->seamless && !result->choices.seamless && result->max_error > 0) {
+    if (asked->seamless && !result->choices.seamless && result->mode != WC_MODE_LOSSLESS) {
         warn(s, "%s is not seamless: so small an error leaves no room for a transform's rounding, and its chunks were coded alone",
+             dataset->path);
+    }
+    if (result->choices.seamless && !done->targeted && ends_in_partial_chunk(dataset, done->chunk)) {
+        warn(s, "%s is not seamless in its last chunks along an unlimited axis, which must survive appending; a --chunk that divides that axis avoids this",
              dataset->path);
     }
 }
@@ -95,7 +104,6 @@ static void note_result(compression *c, size_t task, const wc_result *result) {
     double ends[2] = {0, 0};
     wc_range_limits(&result->range, &ends[0], &ends[1]);
     warn_of_fills(c->rewrite.session, dataset, result, ends);
-    warn_of_shortfalls(c->rewrite.session, dataset, asked, result);
     for (int k = 0; k < result->fill_count; k++) {
         wc_fills_add(&dataset->fills, dataset->shape.type, result->fills[k]);
     }
@@ -103,9 +111,10 @@ static void note_result(compression *c, size_t task, const wc_result *result) {
     outcome *done = &c->outcomes[c->rewrite.tasks.plans[task]->dataset];
     done->compressed = true;
     done->result = *result;
-    done->missed = misses_ratio(asked, result);
+    done->missed = asked->mode == WC_MODE_RATIO && !reaches_ratio(result->raw_bytes, result->stored_bytes, asked->bound);
     done->targeted = wc_is_target(asked->mode);
     done->promise = wc_promise_after(&dataset->promise, &promise, fmax(fabs(ends[0]), fabs(ends[1])));
+    warn_of_shortfalls(c->rewrite.session, dataset, asked, done);
 }
 
 /* Collective. */

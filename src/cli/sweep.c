@@ -57,22 +57,35 @@ typedef struct box_result {
 } box_result;
 
 /* Compresses a box as one chunk, and decodes it again. */
-static void try_box(const trial *t, wc_type type, const wc_view *box, box_result *result) {
+static void try_box(wc_context *context, const trial *t, wc_type type, const wc_view *box, box_result *result) {
     wc_error *error = &result->error;
     wc_shape shape = {type, 3, {box->extent[0], box->extent[1], box->extent[2]}};
     wc_settings settings = t->settings;
     settings.chunk[0] = settings.chunk[1] = settings.chunk[2] = UINT32_MAX;
     size_t capacity = wc_compress_bound(&settings, &shape), bytes = wc_shape_points(&shape) * wc_type_size(type);
     void *coded = wc_error_calloc(error, capacity, 1), *decoded = wc_error_calloc(error, bytes, 1);
-    wc_context *context = NULL;
-    if (coded && decoded && (error->status = start_serial_codec(&context, error->cause)) == WC_OK &&
+    if (coded && decoded &&
         wc_error_check(error, context, wc_compress(context, &settings, &shape, box->data, coded, capacity, &result->size)) &&
         wc_error_check(error, context, wc_decompress(context, coded, result->size, decoded, bytes))) {
         result->deviation = compare_box(&settings, type, box, decoded);
     }
-    wc_context_free(context);
     free(coded);
     free(decoded);
+}
+
+/* Run by every thread of a parallel region. There is a result for each box of each trial. */
+static void share_boxes(const sweep *w, const field_sample *sample, box_result *results) {
+    wc_context *context = NULL;
+    wc_error start = {0};
+    start.status = start_serial_codec(&context, start.cause);
+#pragma omp for schedule(dynamic)
+    for (size_t k = 0; k < w->trial_count * sample->count; k++) {
+        results[k].error = start;
+        if (start.status == WC_OK) {
+            try_box(context, &w->trials[k / sample->count], sample->grid.type, &sample->boxes[k % sample->count].view, &results[k]);
+        }
+    }
+    wc_context_free(context);
 }
 
 /* Results are added up in a fixed order, so that the thread count changes none. */
@@ -83,10 +96,8 @@ static wc_status run_trials(sweep *w, const char *path, const field_sample *samp
     if (!results) {
         return wc_out_of_memory(s->cause);
     }
-#pragma omp parallel for schedule(dynamic) num_threads(s->options->job.threads ? s->options->job.threads : omp_get_max_threads())
-    for (size_t k = 0; k < count; k++) {
-        try_box(&w->trials[k / sample->count], sample->grid.type, &sample->boxes[k % sample->count].view, &results[k]);
-    }
+#pragma omp parallel num_threads(s->options->job.threads ? s->options->job.threads : omp_get_max_threads())
+    share_boxes(w, sample, results);
     wc_status status = WC_OK;
     for (size_t k = 0; k < count && status == WC_OK; k++) {
         trial *t = &w->trials[k / sample->count];

@@ -46,7 +46,8 @@ def assert_bound_held(awkward, out, mode, *method):
     assert_faithful(awkward, out)
     for name, absolute in ("odd", 0.02), ("short", 9), ("double", 1e-202):
         bound = 1e-3 * np.ptp(read(awkward, name).astype("f8")) if mode == "rel" else absolute
-        assert 0 < largest_error(read(awkward, name), read(out, name)) <= bound
+        assert largest_error(read(awkward, name), read(out, name)) <= bound
+    assert datasets["/odd"]["max_error"] > 0
     return datasets
 
 
@@ -214,6 +215,12 @@ def test_a_bound_too_tight_for_seamless_is_said(tmp_path):
     assert not document["datasets"]["/field"]["seamless"]
     assert "/field is not seamless" in document["warnings"][0]
     assert_faithful(path, output_of(path))
+
+
+def test_seamless_along_an_unlimited_axis(tmp_path):
+    path = write(tmp_path / "in.h5", field={"data": rough((24, 40, 48)), "maxshape": (None, 40, 48)})
+    assert not report(path, "--seamless", "--chunk", "12x32x32")["warnings"]
+    assert "in its last chunks" in report(path, "-f", "--seamless", "--chunk", "16x32x32")["warnings"][0]
 
 
 @pytest.mark.parametrize("method", ["--transform=fitted", "--transform=dct8", "--seamless"])

@@ -63,9 +63,17 @@ def test_fills_however_declared(tmp_path, fill):
 
 def test_undeclared_fill_under_an_absolute_bound(tmp_path):
     path = write(tmp_path / "in.h5", field=with_disc(-999))
-    assert "--fill -999" in round_trip(path, "--abs", 0.01)["warnings"][0]
-    assert not round_trip(path, "--abs", 0.01, "--fill", -999)["warnings"]
+    assert "it is kept exact" in round_trip(path, "--abs", 0.01)["warnings"][0]
     assert np.array_equal(read(output_of(path)) == -999, read(path) == -999)
+    assert not report(path, "-f", "--abs", 0.01, "--fill", -999)["warnings"]
+
+
+def test_an_undeclared_fill_outside_the_sample_is_warned_of(tmp_path):
+    field = smooth((256, 256))
+    field[0, 0] = -999
+    path = write(tmp_path / "in.h5", field=field)
+    assert "--fill -999" in report(path, "--abs", 0.01, "--chunk", "16x16")["warnings"][0]
+    assert largest_error(field, read(output_of(path))) <= 0.01
 
 
 def test_unusual_undeclared_fills_do_not_inflate_the_bound(tmp_path):
