@@ -20,8 +20,9 @@ const char *wc_mode_name(wc_mode mode) {
 }
 
 static const char *const record_attributes[] = {
-    WC_ATTRIBUTE_MODE, WC_ATTRIBUTE_BOUND, WC_ATTRIBUTE_TARGET,    WC_ATTRIBUTE_MAX_ERROR,
-    WC_ATTRIBUTE_RMSE, WC_ATTRIBUTE_PSNR,  WC_ATTRIBUTE_TRANSFORM, WC_ATTRIBUTE_FILLS, NULL};
+    WC_ATTRIBUTE_MODE,      WC_ATTRIBUTE_BOUND, WC_ATTRIBUTE_TARGET,
+    WC_ATTRIBUTE_MAX_ERROR, WC_ATTRIBUTE_RMSE,  WC_ATTRIBUTE_PSNR,
+    WC_ATTRIBUTE_TRANSFORM, WC_ATTRIBUTE_FILLS, NULL};
 
 bool wc_is_record_attribute(const char *name) {
     const char *const *known = record_attributes;
@@ -177,9 +178,11 @@ void wc_promise_add_filter(wc_promise *promise, const wc_filter_parameters *para
     } else {
         filter.mode = parameters->mode == WC_FILTER_POINTWISE ? WC_MODE_POINTWISE : WC_MODE_ABSOLUTE;
     }
-    /* A looser filter than the record means that another tool compressed the data again. A target leaves a lossless one. */
+    /* A looser filter than the record means that another tool compressed the data again. A target leaves a
+     * lossless one. */
     bool comparable = promise->mode == filter.mode || promise->mode == WC_MODE_LOSSLESS;
-    bool looser = wc_is_target(promise->mode) ? filter.bound > 0 : comparable && filter.bound > promise->bound;
+    bool looser =
+        wc_is_target(promise->mode) ? filter.bound > 0 : comparable && filter.bound > promise->bound;
     if (!promise->known || looser) {
         *promise = wc_promise_after(promise, &filter, 0);
     }

@@ -1,4 +1,5 @@
-/* The promise that a dataset carries: its bound or target, and what was measured, kept as plain attributes. */
+/* The promise that a dataset carries: its bound or target, and what was measured, kept as plain attributes.
+ */
 #ifndef WC_FILE_RECORD_H
 #define WC_FILE_RECORD_H
 
@@ -20,8 +21,8 @@ typedef struct wc_promise {
     wc_mode mode; /* never relative */
     double bound; /* or the target */
     bool measured;
-    double max_error; /* absolute */
-    double rmse, psnr; /* measured, under a target; not finite if unknown */
+    double max_error;       /* absolute */
+    double rmse, psnr;      /* measured, under a target; not finite if unknown */
     wc_transform transform; /* of the last pass; auto if unknown */
 } wc_promise;
 

@@ -76,11 +76,15 @@ static void warn_of_shortfalls(session *s, const wc_dataset_info *dataset, const
              asked->bound, say_ratio(result->raw_bytes, result->stored_bytes).text, result->max_error);
     }
     if (asked->seamless && !result->choices.seamless && result->mode != WC_MODE_LOSSLESS) {
-        warn(s, "%s is not seamless: so small an error leaves no room for a transform's rounding, and its chunks were coded alone",
+        warn(s,
+             "%s is not seamless: so small an error leaves no room for a transform's rounding, and its "
+             "chunks were coded alone",
              dataset->path);
     }
     if (result->choices.seamless && !done->targeted && ends_in_partial_chunk(dataset, done->chunk)) {
-        warn(s, "%s is not seamless in its last chunks along an unlimited axis, which must survive appending; a --chunk that divides that axis avoids this",
+        warn(s,
+             "%s is not seamless in its last chunks along an unlimited axis, which must survive appending; a "
+             "--chunk that divides that axis avoids this",
              dataset->path);
     }
 }
@@ -111,7 +115,8 @@ static void note_result(compression *c, size_t task, const wc_result *result) {
     outcome *done = &c->outcomes[c->rewrite.tasks.plans[task]->dataset];
     done->compressed = true;
     done->result = *result;
-    done->missed = asked->mode == WC_MODE_RATIO && !reaches_ratio(result->raw_bytes, result->stored_bytes, asked->bound);
+    done->missed =
+        asked->mode == WC_MODE_RATIO && !reaches_ratio(result->raw_bytes, result->stored_bytes, asked->bound);
     done->targeted = wc_is_target(asked->mode);
     done->promise = wc_promise_after(&dataset->promise, &promise, fmax(fabs(ends[0]), fabs(ends[1])));
     warn_of_shortfalls(c->rewrite.session, dataset, asked, done);
@@ -122,10 +127,8 @@ static wc_status compress_tasks(compression *c) {
     rewrite *r = &c->rewrite;
     session *s = r->session;
     wc_input input = {s->options->inputs[0], s->options->raw.given, s->options->raw.big_endian};
-    wc_hooks hooks = {.user = c,
-                      .review = review_range,
-                      .create = create_dataset,
-                      .progress = show_rewrite_progress};
+    wc_hooks hooks = {
+        .user = c, .review = review_range, .create = create_dataset, .progress = show_rewrite_progress};
     wc_result *results = calloc(r->tasks.count, sizeof *results);
     wc_status status = agree(s, results ? WC_OK : wc_out_of_memory(s->cause));
     if (status == WC_OK) {

@@ -8,7 +8,7 @@ typedef struct outcome {
     bool compressed;
     uint64_t chunk[WC_MAX_RANK];
     wc_result result;
-    wc_promise promise; /* with earlier passes added in */
+    wc_promise promise;    /* with earlier passes added in */
     bool targeted, missed; /* whether this pass had a target, and could not reach it */
 } outcome;
 

@@ -21,7 +21,9 @@ static wc_status add_dataset(compression *c, size_t index) {
     if (obstacle && rule->mode != WC_MODE_LOSSLESS) {
         warn(r->session, "%s %s, so it is compressed losslessly", dataset->path, obstacle);
     } else if (!apply_rule(r->session->options, rule, &plan)) {
-        warn(r->session, "--levels does not fit %s, which can be transformed only along the axes that its chunks span, three at most; info shows the levels that it got",
+        warn(r->session,
+             "--levels does not fit %s, which can be transformed only along the axes that its chunks span, "
+             "three at most; info shows the levels that it got",
              dataset->path);
     }
     return add_task(&r->tasks, &plan, dataset->path, r->session->cause);

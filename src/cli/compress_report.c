@@ -26,14 +26,16 @@ static void add_row(table *t, const wc_dataset_info *dataset, const wc_choice *c
     }
     const wc_promise *promise = &done->promise;
     bool target = wc_is_target(promise->mode);
-    table_row(t, dataset->path, dataset->type_name, shape.text, size.text,
-              say_bytes(done->result.stored_bytes).text,
-              say_ratio(dataset->raw_bytes, done->result.stored_bytes).text,
-              say("%s%s", done->result.choices.seamless ? "seamless " : "", wc_transform_name(promise->transform)).text,
-              say_bound(promise->mode, promise->bound).text,
-              promise->measured ? say("%.4g", promise->max_error).text : "-",
-              target ? say("%.4g", promise->rmse).text : "", target ? say_psnr(promise->psnr).text : "",
-              say_done(dataset, done).text);
+    table_row(
+        t, dataset->path, dataset->type_name, shape.text, size.text,
+        say_bytes(done->result.stored_bytes).text,
+        say_ratio(dataset->raw_bytes, done->result.stored_bytes).text,
+        say("%s%s", done->result.choices.seamless ? "seamless " : "", wc_transform_name(promise->transform))
+            .text,
+        say_bound(promise->mode, promise->bound).text,
+        promise->measured ? say("%.4g", promise->max_error).text : "-",
+        target ? say("%.4g", promise->rmse).text : "", target ? say_psnr(promise->psnr).text : "",
+        say_done(dataset, done).text);
 }
 
 static void add_entry(json_object *list, const wc_dataset_info *dataset, const wc_choice *choice,
@@ -71,7 +73,8 @@ void report_compression(const compression *c) {
         }
     } else if (prints_text(s)) {
         table t = {.alignment = "lllrrrllrrrl"};
-        table_row(&t, "dataset", "type", "shape", "size", "stored", "ratio", "transform", "bound", "max error", "RMSE", "PSNR", "result");
+        table_row(&t, "dataset", "type", "shape", "size", "stored", "ratio", "transform", "bound",
+                  "max error", "RMSE", "PSNR", "result");
         for (size_t k = 0; k < inventory->dataset_count; k++) {
             add_row(&t, &inventory->datasets[k], &c->choices[k], &c->outcomes[k]);
         }

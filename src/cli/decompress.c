@@ -46,10 +46,13 @@ static bool is_wanted(const decompression *d, const wc_dataset_info *dataset, wc
 /* What cannot be inspected is left for the decoder to report. */
 static void warn_of_full_decoding(const rewrite *r, const wc_dataset_info *dataset) {
     wc_chunk_info info;
-    if (dataset->ours && !wc_inspect_dataset(wc_job_context(r->session->job), &r->inventory, dataset, &info) &&
+    if (dataset->ours &&
+        !wc_inspect_dataset(wc_job_context(r->session->job), &r->inventory, dataset, &info) &&
         wc_transform_named(info.method) > WC_TRANSFORM_FITTED) {
-        warn(r->session, "%s has the transform %s, so every level has to be decoded, and --coarsen saves no decoding time",
-             dataset->path, info.method);
+        warn(
+            r->session,
+            "%s has the transform %s, so every level has to be decoded, and --coarsen saves no decoding time",
+            dataset->path, info.method);
     }
 }
 
@@ -87,7 +90,8 @@ static bool same_sizes(const wc_shape *a, const wc_shape *b) {
 
 /* A target says nothing of a part. */
 static wc_promise promise_of(const wc_dataset_info *dataset, const wc_shape *taken) {
-    return same_sizes(taken, &dataset->shape) ? dataset->promise : wc_promise_for_each_point(&dataset->promise);
+    return same_sizes(taken, &dataset->shape) ? dataset->promise
+                                              : wc_promise_for_each_point(&dataset->promise);
 }
 
 static wc_status check_raw_output(const decompression *d, size_t index) {

@@ -54,7 +54,8 @@ const char *why_only_lossless(const wc_dataset_info *dataset) {
                                        : NULL;
 }
 
-/* A mark that nothing declares would blow up a relative bound. Taking it as a fill can only tighten the bound. */
+/* A mark that nothing declares would blow up a relative bound. Taking it as a fill can only tighten the
+ * bound. */
 bool add_undeclared_fills(const task_plan *plan, const wc_range *range, wc_settings *settings) {
     double ends[2] = {0, 0};
     int before = settings->fill_count;

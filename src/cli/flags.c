@@ -33,7 +33,8 @@ static const char *read_amount(const char *text, wc_mode mode, double *amount) {
     bool good = parse_real(text, amount) && *amount >= 0;
     switch (mode) {
     case WC_MODE_PSNR: return good && *amount > 0 ? NULL : "decibels above 0, such as 60, or PATTERN=60";
-    case WC_MODE_RATIO: return good && *amount >= 1 ? NULL : "a ratio of 1 or more, such as 20, or PATTERN=20";
+    case WC_MODE_RATIO:
+        return good && *amount >= 1 ? NULL : "a ratio of 1 or more, such as 20, or PATTERN=20";
     case WC_MODE_POINTWISE: return good && *amount < 1 ? NULL : "a share of each value, from 0 to below 1";
     default: return good ? NULL : "a finite number that is not negative, such as 1e-3, or PATTERN=1e-3";
     }
@@ -185,10 +186,14 @@ const flag flags[] = {
      "no value moves by more than R times the dataset's range"},
     {"--pointwise", 0, VALUE_REQUIRED, "R", C | V | F | S, read_bound, WC_MODE_POINTWISE,
      "no value moves by more than R times its own size"},
-    {"--lossless", 0, VALUE_ATTACHED, "PATTERN", C | V | F | S, read_bound, WC_MODE_LOSSLESS, "keep every bit"},
-    {"--psnr", 0, VALUE_REQUIRED, "DB", C | V | S, read_bound, WC_MODE_PSNR, "a PSNR of at least DB over the whole dataset"},
-    {"--rmse", 0, VALUE_REQUIRED, "E", C | V | S, read_bound, WC_MODE_RMSE, "a root mean square error of at most E"},
-    {"--ratio", 0, VALUE_REQUIRED, "N", C | V | S, read_bound, WC_MODE_RATIO, "at least N times smaller, whatever the error"},
+    {"--lossless", 0, VALUE_ATTACHED, "PATTERN", C | V | F | S, read_bound, WC_MODE_LOSSLESS,
+     "keep every bit"},
+    {"--psnr", 0, VALUE_REQUIRED, "DB", C | V | S, read_bound, WC_MODE_PSNR,
+     "a PSNR of at least DB over the whole dataset"},
+    {"--rmse", 0, VALUE_REQUIRED, "E", C | V | S, read_bound, WC_MODE_RMSE,
+     "a root mean square error of at most E"},
+    {"--ratio", 0, VALUE_REQUIRED, "N", C | V | S, read_bound, WC_MODE_RATIO,
+     "at least N times smaller, whatever the error"},
     {"--fill", 0, VALUE_REQUIRED, "VALUE", C | V | F | S, read_fill, 0,
      "a mark for missing data that the file does not declare"},
     {"--write-once", 0, VALUE_NONE, NULL, F, read_switch, AT(write_once),
@@ -202,7 +207,8 @@ const flag flags[] = {
      "go on from an interrupted run, if there was one"},
     {"--dataset", 'd', VALUE_REQUIRED, "PATH", ALL, read_dataset, 0,
      "take only this dataset, or glob pattern; may be repeated"},
-    {"--raw", 0, VALUE_SHAPE, "SHAPE:TYPE", C | S, read_raw, 0, "IN is a bare array, such as 512x512x512:f32"},
+    {"--raw", 0, VALUE_SHAPE, "SHAPE:TYPE", C | S, read_raw, 0,
+     "IN is a bare array, such as 512x512x512:f32"},
     {"--raw", 0, VALUE_SHAPE, "[SHAPE:TYPE]", D, read_raw, 0, "write a bare array"},
     {"--raw", 0, VALUE_SHAPE, "[SHAPE:TYPE]", V, read_raw, 0, "ORIGINAL is a bare array"},
     {"--recompress", 0, VALUE_NONE, NULL, C, read_switch, AT(request.recompress),
@@ -215,14 +221,19 @@ const flag flags[] = {
 
     {.commands = C | S, .help = "Method"},
     {"--chunk", 0, VALUE_REQUIRED, "SHAPE", C | S, read_chunk, 0, "the chunk shape, such as 128x128x128"},
-    {"--transform", 0, VALUE_REQUIRED, "auto|fitted|cdf97|cdf53|haar|dct8", C | S, read_choice, AT(method.transform),
-     "auto is as a rule fitted for bounds, and cdf97 for targets"},
-    {"--seamless", 0, VALUE_NONE, NULL, C, read_switch, AT(method.seamless), "one wavelet transform over all chunks and ranks"},
-    {"--levels", 0, VALUE_REQUIRED, "N|NxNxN|planes", C | S, read_levels, 0, "levels along the axes; planes goes plane by plane"},
-    {"--quantizer", 0, VALUE_REQUIRED, "uniform|log|lloyd", C | S, read_choice, AT(method.spacing), "how the coefficients' bins are spaced"},
+    {"--transform", 0, VALUE_REQUIRED, "auto|fitted|cdf97|cdf53|haar|dct8", C | S, read_choice,
+     AT(method.transform), "auto is as a rule fitted for bounds, and cdf97 for targets"},
+    {"--seamless", 0, VALUE_NONE, NULL, C, read_switch, AT(method.seamless),
+     "one wavelet transform over all chunks and ranks"},
+    {"--levels", 0, VALUE_REQUIRED, "N|NxNxN|planes", C | S, read_levels, 0,
+     "levels along the axes; planes goes plane by plane"},
+    {"--quantizer", 0, VALUE_REQUIRED, "uniform|log|lloyd", C | S, read_choice, AT(method.spacing),
+     "how the coefficients' bins are spaced"},
     {"--bins", 0, VALUE_REQUIRED, "N", C | S, read_bins, 0, "how many values a coefficient can take"},
-    {"--threshold", 0, VALUE_REQUIRED, "T|P%", C | S, read_threshold, 0, "drop the coefficients below T, or the smallest P%"},
-    {"--quant-table", 0, VALUE_REQUIRED, "FILE", C | S, read_path, AT(method.table_path), "steps by frequency (dct8) or by subband, as text"},
+    {"--threshold", 0, VALUE_REQUIRED, "T|P%", C | S, read_threshold, 0,
+     "drop the coefficients below T, or the smallest P%"},
+    {"--quant-table", 0, VALUE_REQUIRED, "FILE", C | S, read_path, AT(method.table_path),
+     "steps by frequency (dct8) or by subband, as text"},
 
     {.commands = V, .help = "Quality"},
     {"--report", 0, VALUE_REQUIRED, "OUT.html", V, read_path, AT(report),

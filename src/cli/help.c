@@ -45,11 +45,12 @@ static const struct {
     [COMMAND_INFO] = {"Lists the datasets of a file, with their bounds, ratios and codebooks.\n\n"
                       "Usage: wavecompress info FILE\n",
                       NULL},
-    [COMMAND_SWEEP] = {"Compresses a few chunks of each field with several bounds and transforms, and shows the\n"
-                       "ratios and errors. Writes nothing, and runs on the CPU of one rank.\n\n"
-                       "Usage: wavecompress sweep FILE\n",
-                       "Bounds and targets may be repeated; the default is --rel 1e-2, 1e-3, 1e-4 and 1e-5.\n"
-                       "Every transform is tried unless --transform names one.\n"},
+    [COMMAND_SWEEP] =
+        {"Compresses a few chunks of each field with several bounds and transforms, and shows the\n"
+         "ratios and errors. Writes nothing, and runs on the CPU of one rank.\n\n"
+         "Usage: wavecompress sweep FILE\n",
+         "Bounds and targets may be repeated; the default is --rel 1e-2, 1e-3, 1e-4 and 1e-5.\n"
+         "Every transform is tried unless --transform names one.\n"},
     [COMMAND_FILTER_ARGS] =
         {"Prints the arguments that make other programs write through the HDF5 filter.\n\n"
          "Usage: wavecompress filter-args --abs E | --pointwise R | --lossless\n",

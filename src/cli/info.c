@@ -73,8 +73,8 @@ static wc_status describe_all(session *s, listing *l, const wc_choice *choices) 
         return wc_out_of_memory(s->cause);
     }
     if (l->table) {
-        table_row(l->table, "dataset", "type", "shape", "chunk", "size", "stored", "ratio", "bound", "max error",
-                  "RMSE", "PSNR", "method");
+        table_row(l->table, "dataset", "type", "shape", "chunk", "size", "stored", "ratio", "bound",
+                  "max error", "RMSE", "PSNR", "method");
     }
     for (size_t k = 0; k < l->inventory->dataset_count; k++) {
         if (!s->options->request.name_count || choices[k].named != WC_MATCH_NONE) {
@@ -93,7 +93,8 @@ static wc_status describe_all(session *s, listing *l, const wc_choice *choices) 
 static wc_status list_datasets(session *s, const wc_inventory *inventory, const wc_choice *choices) {
     table t = {.alignment = "llllrrrlrrrl"};
     put_text(s->json, "input", inventory->path);
-    listing l = {.inventory = inventory, .table = prints_text(s) ? &t : NULL, .list = put_array(s->json, "datasets")};
+    listing l = {
+        .inventory = inventory, .table = prints_text(s) ? &t : NULL, .list = put_array(s->json, "datasets")};
     wc_status status = start_serial_codec(&l.context, s->cause);
     status = status == WC_OK ? describe_all(s, &l, choices) : status;
     wc_context_free(l.context);

@@ -8,10 +8,10 @@ phrase say_coding(const wc_chunk_info *info, int rank) {
     }
     uint64_t levels[3] = {info->levels[0], info->levels[1], info->levels[2]};
     int axes = rank < 3 ? rank : 3;
-    return say("%s%s, levels %s, %s quantiser%s%s, format %d", info->seamless ? "seamless " : "", info->method,
-               say_shape(axes, levels + 3 - axes).text, info->quantizer,
-               info->step > 0 ? say(", step %.4g", info->step).text : "", info->corrected ? ", corrected" : "",
-               info->version);
+    return say("%s%s, levels %s, %s quantiser%s%s, format %d", info->seamless ? "seamless " : "",
+               info->method, say_shape(axes, levels + 3 - axes).text, info->quantizer,
+               info->step > 0 ? say(", step %.4g", info->step).text : "",
+               info->corrected ? ", corrected" : "", info->version);
 }
 
 static void write_heading(FILE *stream, const char *path, phrase what) {

@@ -95,11 +95,12 @@ static bool read_table(const char *path, wc_step_table *table, char *cause) {
 
 static phrase say_method_options(const options *o) {
     const method *m = &o->method;
-    return say("%s%s%s%s%s%s%s", m->transform ? say(" --transform %s", wc_transform_name(m->transform)).text : "",
+    return say("%s%s%s%s%s%s%s",
+               m->transform ? say(" --transform %s", wc_transform_name(m->transform)).text : "",
                m->seamless ? " --seamless" : "", m->levels.planes || m->levels.count ? " --levels" : "",
                m->spacing ? say(" --quantizer %s", wc_spacing_name(m->spacing)).text : "",
-               o->bins ? say(" --bins %d", o->bins).text : "", m->threshold > 0 || m->drop > 0 ? " --threshold" : "",
-               m->table_path ? " --quant-table" : "");
+               o->bins ? say(" --bins %d", o->bins).text : "",
+               m->threshold > 0 || m->drop > 0 ? " --threshold" : "", m->table_path ? " --quant-table" : "");
 }
 
 static bool check_rule(const options *o, const wc_rule *rule, char *cause) {

@@ -12,7 +12,8 @@ wc_status agree(session *s, wc_status local) {
 
 wc_status start_serial_codec(wc_context **context, char *cause) {
     wc_status status = wc_context_create_serial(WC_SIMD_AUTO, context);
-    return status == WC_OK ? status : wc_refuse(cause, status, "cannot start the codec; check WAVECOMPRESS_SIMD");
+    return status == WC_OK ? status
+                           : wc_refuse(cause, status, "cannot start the codec; check WAVECOMPRESS_SIMD");
 }
 
 bool prints_text(const session *s) {

@@ -35,14 +35,16 @@ static void add_trials(sweep *w, const wc_rule *rule, const task_plan *field, co
         trial *next = &w->trials[w->trial_count];
         *next = (trial){.rule = rule, .deviation = wc_deviation_empty()};
         plan.settings.transform = transform;
-        if ((only == WC_TRANSFORM_AUTO || only == transform) && !wc_settings_fault(&plan.settings, &next->settings)) {
+        if ((only == WC_TRANSFORM_AUTO || only == transform) &&
+            !wc_settings_fault(&plan.settings, &next->settings)) {
             wc_settings_resolve(&next->settings, range);
             w->trial_count++;
         }
     }
 }
 
-static wc_deviation compare_box(const wc_settings *settings, wc_type type, const wc_view *original, void *decoded) {
+static wc_deviation compare_box(const wc_settings *settings, wc_type type, const wc_view *original,
+                                void *decoded) {
     wc_yardstick yardstick = {.type = type, .mode = WC_MODE_ABSOLUTE, .fill_count = settings->fill_count};
     memcpy(yardstick.fills, settings->fills, sizeof yardstick.fills);
     wc_view view = *original;
@@ -57,15 +59,18 @@ typedef struct box_result {
 } box_result;
 
 /* Compresses a box as one chunk, and decodes it again. */
-static void try_box(wc_context *context, const trial *t, wc_type type, const wc_view *box, box_result *result) {
+static void try_box(wc_context *context, const trial *t, wc_type type, const wc_view *box,
+                    box_result *result) {
     wc_error *error = &result->error;
     wc_shape shape = {type, 3, {box->extent[0], box->extent[1], box->extent[2]}};
     wc_settings settings = t->settings;
     settings.chunk[0] = settings.chunk[1] = settings.chunk[2] = UINT32_MAX;
-    size_t capacity = wc_compress_bound(&settings, &shape), bytes = wc_shape_points(&shape) * wc_type_size(type);
+    size_t capacity = wc_compress_bound(&settings, &shape),
+           bytes = wc_shape_points(&shape) * wc_type_size(type);
     void *coded = wc_error_calloc(error, capacity, 1), *decoded = wc_error_calloc(error, bytes, 1);
     if (coded && decoded &&
-        wc_error_check(error, context, wc_compress(context, &settings, &shape, box->data, coded, capacity, &result->size)) &&
+        wc_error_check(error, context,
+                       wc_compress(context, &settings, &shape, box->data, coded, capacity, &result->size)) &&
         wc_error_check(error, context, wc_decompress(context, coded, result->size, decoded, bytes))) {
         result->deviation = compare_box(&settings, type, box, decoded);
     }
@@ -82,7 +87,8 @@ static void share_boxes(const sweep *w, const field_sample *sample, box_result *
     for (size_t k = 0; k < w->trial_count * sample->count; k++) {
         results[k].error = start;
         if (start.status == WC_OK) {
-            try_box(context, &w->trials[k / sample->count], sample->grid.type, &sample->boxes[k % sample->count].view, &results[k]);
+            try_box(context, &w->trials[k / sample->count], sample->grid.type,
+                    &sample->boxes[k % sample->count].view, &results[k]);
         }
     }
     wc_context_free(context);
@@ -145,16 +151,18 @@ static wc_status sweep_fields(sweep *w, wc_choice *choices) {
         if (choices[k].kept && choices[k].named == WC_MATCH_NAME) {
             warn(s, "%s is left out (%s)", dataset->path, choices[k].kept);
         } else if (!choices[k].kept && why_only_lossless(dataset)) {
-            warn(s, "%s is left out: it %s, and would be compressed losslessly", dataset->path, why_only_lossless(dataset));
+            warn(s, "%s is left out: it %s, and would be compressed losslessly", dataset->path,
+                 why_only_lossless(dataset));
         } else if (!choices[k].kept) {
             status = sweep_field(w, dataset);
             swept++;
         }
     }
     if (status == WC_OK && swept == 0) {
-        return wc_refuse(s->cause, WC_ERROR_ARGUMENT,
-                         "%s has no field to try; coordinates, integers and small datasets must be named with -d",
-                         w->inventory.path);
+        return wc_refuse(
+            s->cause, WC_ERROR_ARGUMENT,
+            "%s has no field to try; coordinates, integers and small datasets must be named with -d",
+            w->inventory.path);
     }
     return status;
 }
@@ -179,7 +187,8 @@ wc_status run_sweep(session *s) {
     const wc_request *request = &s->options->request;
     sweep w = {.session = s,
                .rules = request->rule_count ? request->rules : default_rules,
-               .rule_count = request->rule_count ? request->rule_count : sizeof default_rules / sizeof *default_rules};
+               .rule_count =
+                   request->rule_count ? request->rule_count : sizeof default_rules / sizeof *default_rules};
     put_text(s->json, "input", s->options->inputs[0]);
     put_array(s->json, "datasets");
     wc_status status = read_fields(s, &w.inventory);

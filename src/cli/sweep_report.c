@@ -36,7 +36,10 @@ static void put_sample(json_object *entry, const wc_shape *shape, const field_sa
 
 static void put_trial(json_object *list, const field_sample *sample, const trial *t) {
     json_object *entry = put_object(list, NULL);
-    put_promise(entry, &(wc_promise){.known = true, .mode = t->rule->mode, .bound = t->rule->bound, .transform = t->settings.transform});
+    put_promise(entry, &(wc_promise){.known = true,
+                                     .mode = t->rule->mode,
+                                     .bound = t->rule->bound,
+                                     .transform = t->settings.transform});
     put_storage(entry, sample_bytes(sample), t->stored_bytes);
     put_number(entry, "max_error", t->deviation.max_error);
     put_number(entry, "rmse", rmse_of(&t->deviation));
@@ -51,7 +54,8 @@ static phrase say_boxes(const wc_dataset_info *dataset, const field_sample *samp
     uint64_t shape[3] = {chunk[0], chunk[1], chunk[2]};
     int axes = dataset->shape.rank < 3 ? dataset->shape.rank : 3;
     return say("%zu of %s of %s, spread over the field (%.2g%% of its values)", sample->count,
-               say_count(wc_grid_chunk_count(&sample->grid), "chunk").text, say_shape(axes, shape + 3 - axes).text,
+               say_count(wc_grid_chunk_count(&sample->grid), "chunk").text,
+               say_shape(axes, shape + 3 - axes).text,
                100 * (double)sample->points / (double)dataset->points);
 }
 
@@ -59,8 +63,9 @@ static void print_heading(const wc_dataset_info *dataset, const task_plan *plan,
     double low = 0, high = 0;
     wc_range_limits(&sample->range, &low, &high);
     put_safely(stdout, dataset->path);
-    printf(": %s, %s, %s\nSample: %s.\n", dataset->type_name, say_shape(dataset->shape.rank, dataset->shape.size).text,
-           say_bytes(dataset->raw_bytes).text, say_boxes(dataset, sample).text);
+    printf(": %s, %s, %s\nSample: %s.\n", dataset->type_name,
+           say_shape(dataset->shape.rank, dataset->shape.size).text, say_bytes(dataset->raw_bytes).text,
+           say_boxes(dataset, sample).text);
     if (sample->range.valid == 0) {
         puts("It holds no valid value to try.");
         return;
@@ -88,10 +93,11 @@ static void print_trials(const field_sample *sample, const trial *trials, size_t
     table rows = {.alignment = "llrrrrl"};
     table_row(&rows, "bound", "transform", "ratio", "max error", "RMSE", "PSNR", "");
     for (const trial *t = trials; t < trials + count; t++) {
-        table_row(&rows, say_bound(t->rule->mode, t->rule->bound).text, wc_transform_name(t->settings.transform),
-                  say_ratio(sample_bytes(sample), t->stored_bytes).text, say("%.4g", t->deviation.max_error).text,
-                  say("%.4g", rmse_of(&t->deviation)).text, say_psnr(trial_psnr(t)).text,
-                  is_smallest(t, trials, count) ? "smallest" : "");
+        table_row(&rows, say_bound(t->rule->mode, t->rule->bound).text,
+                  wc_transform_name(t->settings.transform),
+                  say_ratio(sample_bytes(sample), t->stored_bytes).text,
+                  say("%.4g", t->deviation.max_error).text, say("%.4g", rmse_of(&t->deviation)).text,
+                  say_psnr(trial_psnr(t)).text, is_smallest(t, trials, count) ? "smallest" : "");
     }
     table_print(&rows);
 }

@@ -68,7 +68,8 @@ wc_status read_sample(const wc_source_file *file, const char *path, task_plan *p
                       char *cause) {
     *sample = (field_sample){0};
     if (!grid_of(plan, &sample->grid)) {
-        return wc_refuse(cause, WC_ERROR_LIMIT, "%s or its chunks are too large; a chunk holds 2^30 points at most", path);
+        return wc_refuse(cause, WC_ERROR_LIMIT,
+                         "%s or its chunks are too large; a chunk holds 2^30 points at most", path);
     }
     place_boxes(sample);
     wc_source source;

@@ -1,4 +1,5 @@
-/* A table on standard output, with columns as wide as their contents. The first row is the heading. A column that is empty in all other rows is left out. */
+/* A table on standard output, with columns as wide as their contents. The first row is the heading. A column
+ * that is empty in all other rows is left out. */
 #ifndef WC_CLI_TABLE_H
 #define WC_CLI_TABLE_H
 

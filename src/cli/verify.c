@@ -47,7 +47,8 @@ static bool misses_target(const finding *f, const wc_dataset_info *dataset) {
     switch (f->mode) {
     case WC_MODE_PSNR: return !(f->comparison.psnr >= f->bound);
     case WC_MODE_RMSE: return !(f->comparison.rmse <= f->bound);
-    case WC_MODE_RATIO: return dataset->ours && !reaches_ratio(dataset->raw_bytes, dataset->stored_bytes, f->bound);
+    case WC_MODE_RATIO:
+        return dataset->ours && !reaches_ratio(dataset->raw_bytes, dataset->stored_bytes, f->bound);
     default: return false;
     }
 }

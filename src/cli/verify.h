@@ -18,7 +18,7 @@ typedef struct finding {
     check check;
     const wc_dataset_info *original;
     wc_mode mode;
-    double bound; /* or the target */
+    double bound;       /* or the target */
     double point_bound; /* under a target: the recorded largest error, if that is checked too */
     bool target_missed;
     wc_comparison comparison;

@@ -83,8 +83,9 @@ static wc_status add_check(verification *v, size_t index) {
     /* A relative bound waits until a first pass has measured the range. */
     bool waits = f->mode == WC_MODE_RELATIVE;
     task_plan plan = waits ? plan_task(&v->compressed, dataset, WC_MODE_LOSSLESS, 0)
-                     : wc_is_target(f->mode) ? plan_task(&v->compressed, dataset, WC_MODE_ABSOLUTE, f->point_bound)
-                                             : plan_task(&v->compressed, dataset, f->mode, f->bound);
+                     : wc_is_target(f->mode)
+                         ? plan_task(&v->compressed, dataset, WC_MODE_ABSOLUTE, f->point_bound)
+                         : plan_task(&v->compressed, dataset, f->mode, f->bound);
     return add_task(&v->tasks, &plan, dataset->path, v->session->cause);
 }
 
@@ -114,7 +115,8 @@ static wc_status plan_comparison(verification *v, size_t index, const wc_rule *r
     f->mode = rule->option ? rule->mode : dataset->promise.mode;
     f->bound = rule->option ? rule->bound : dataset->promise.bound;
     /* A bound of zero would mean every bit, the sign of a zero too. */
-    f->point_bound = rule->option ? INFINITY : fmax(wc_promise_for_each_point(&dataset->promise).bound, DBL_TRUE_MIN);
+    f->point_bound =
+        rule->option ? INFINITY : fmax(wc_promise_for_each_point(&dataset->promise).bound, DBL_TRUE_MIN);
     gather_fills(s->options, f->original, dataset);
     wc_status status = wc_check_filters(f->original, s->cause);
     return status == WC_OK ? add_check(v, index) : status;

@@ -29,7 +29,8 @@ phrase say_verdict(const finding *f) {
         return say("TARGET MISSED");
     }
     if (c->out_of_bound) {
-        return say("%s at %s", wc_is_target(f->mode) ? "RECORDED LARGEST ERROR PASSED" : "BOUND MISSED", say_count(c->out_of_bound, "point").text);
+        return say("%s at %s", wc_is_target(f->mode) ? "RECORDED LARGEST ERROR PASSED" : "BOUND MISSED",
+                   say_count(c->out_of_bound, "point").text);
     }
     if (c->mask_changed) {
         return say("BOUND MISSED: fills, NaN or infinities changed at %s",
@@ -138,8 +139,7 @@ static void add_row(table *t, const wc_dataset_info *dataset, const finding *f) 
               say_bound(f->mode, f->bound).text, say("%.4g", c->max_error).text,
               c->max_error > 0 ? say_point(dataset->shape.rank, c->max_error_at).text : "",
               say("%.2g", c->bias).text, say("%.3g", l1_norm(c)).text, say("%.3g", l2_norm(c)).text,
-              say("%.4g", c->rmse).text, say_psnr(c->psnr).text,
-              say_verdict(f).text);
+              say("%.4g", c->rmse).text, say_psnr(c->psnr).text, say_verdict(f).text);
 }
 
 static void print_findings(const verification *v) {

@@ -25,7 +25,9 @@ def test_the_default_table(tmp_path):
     assert [item.name for item in tmp_path.iterdir()] == ["in.h5"]
 
 
-@pytest.mark.parametrize("options", ["--abs 0.01 --transform fitted", "--psnr 55 --transform cdf97 --levels planes"])
+@pytest.mark.parametrize(
+    "options", ["--abs 0.01 --transform fitted", "--psnr 55 --transform cdf97 --levels planes"]
+)
 def test_a_sample_foretells_the_whole(tmp_path, options):
     field = rough((40, 128, 256))
     field[:, 20:30], field[:, 90:95] = -999, 1e20
@@ -42,11 +44,23 @@ def test_a_sample_foretells_the_whole(tmp_path, options):
 def test_a_huge_field_is_read_only_in_the_boxes_that_are_named(tmp_path):
     path, shape = tmp_path / "huge.dat", (2048, 2048, 2048)
     field = np.memmap(path, ">f4", "w+", shape=shape)
-    arguments = ["sweep", path, "--raw", "2048x2048x2048:f32be", "--chunk", "8x16x16", "--abs", 0.01, "--lossless"]
+    arguments = [
+        "sweep",
+        path,
+        "--raw",
+        "2048x2048x2048:f32be",
+        "--chunk",
+        "8x16x16",
+        "--abs",
+        0.01,
+        "--lossless",
+    ]
     boxes = report(*arguments)["datasets"]["/field"]["sample"]["boxes"]
     assert all(np.ptp([box["origin"][axis] for box in boxes]) > 1024 for axis in range(3))
     for k, box in enumerate(boxes):
-        field[tuple(slice(at, at + size) for at, size in zip(box["origin"], box["shape"], strict=True))] = k + 1
+        field[tuple(slice(at, at + size) for at, size in zip(box["origin"], box["shape"], strict=True))] = (
+            k + 1
+        )
     field.flush()
     entry = report(*arguments)["datasets"]["/field"]
     assert entry["sample"]["range"] == [1, len(boxes)]

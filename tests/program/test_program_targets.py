@@ -37,7 +37,11 @@ def measure(original_path, copy_path, name="field"):
     assert np.array_equal(original[~valid], decoded[~valid])
     error = (decoded - original)[valid]
     rmse = np.sqrt(np.mean(error**2))
-    return {"rmse": rmse, "psnr": 20 * np.log10(np.ptp(original[valid]) / rmse), "max_error": np.abs(error).max()}
+    return {
+        "rmse": rmse,
+        "psnr": 20 * np.log10(np.ptp(original[valid]) / rmse),
+        "max_error": np.abs(error).max(),
+    }
 
 
 @pytest.mark.parametrize(
@@ -66,7 +70,9 @@ def test_psnr_lands_just_above(fields, tmp_path, target, method):
     assert report("verify", fields, out, "--planes", 0)["datasets"]["/volume"]["verdict"] == "target met"
 
 
-@pytest.mark.parametrize(("target", "method"), [(8, ""), (40, ""), (12, "--transform fitted"), (12, "--seamless")])
+@pytest.mark.parametrize(
+    ("target", "method"), [(8, ""), (40, ""), (12, "--transform fitted"), (12, "--seamless")]
+)
 def test_ratio_lands_just_above(fields, tmp_path, target, method):
     program(fields, "-o", tmp_path / "out.h5", "-d", "*", "--ratio", target, *method.split())
     with h5py.File(tmp_path / "out.h5") as file:
@@ -76,7 +82,18 @@ def test_ratio_lands_just_above(fields, tmp_path, target, method):
 
 
 def test_targets_by_pattern_give_the_same_bytes_on_any_ranks(fields, tmp_path):
-    options = ["--rmse", "vol*=0.01", "--ratio", "masked=15", "--psnr", "double=60", "--abs", 0.1, "--chunk", "32x64x64"]
+    options = [
+        "--rmse",
+        "vol*=0.01",
+        "--ratio",
+        "masked=15",
+        "--psnr",
+        "double=60",
+        "--abs",
+        0.1,
+        "--chunk",
+        "32x64x64",
+    ]
     table = program(fields, "-o", tmp_path / "one.h5", *options).stdout
     program(fields, "-o", tmp_path / "three.h5", *options, "--memory", "1M", ranks=3)
     for name in "volume", "masked", "double":
@@ -112,7 +129,10 @@ def test_verify_checks_the_target_and_the_largest_error(path, tmp_path):
     original, decoded = read(path), read(plain)
     spiked = original.copy()
     spiked[5, 5] += 2 * largest
-    for values, words in (spiked, "LARGEST ERROR PASSED at 1 point"), (decoded + largest / 4, "TARGET MISSED"):
+    for values, words in (
+        (spiked, "LARGEST ERROR PASSED at 1 point"),
+        (decoded + largest / 4, "TARGET MISSED"),
+    ):
         with h5py.File(plain, "r+") as file:
             file["field"][...] = values
         assert words in program("verify", path, plain, status=1).stdout
@@ -120,7 +140,12 @@ def test_verify_checks_the_target_and_the_largest_error(path, tmp_path):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("--psnr=50", "--psnr=45"), ("--ratio=10", "--abs=0.05"), ("--pointwise=0.01", "--rmse=0.02"), ("--ratio=10", "--lossless")],
+    [
+        ("--psnr=50", "--psnr=45"),
+        ("--ratio=10", "--abs=0.05"),
+        ("--pointwise=0.01", "--rmse=0.02"),
+        ("--ratio=10", "--lossless"),
+    ],
 )
 def test_a_second_pass_holds_against_the_first_original(path, tmp_path, first, second):
     earlier = report(path, first)["datasets"]["/field"]

@@ -5,9 +5,18 @@ import re
 import numpy as np
 import pytest
 
-from program_support import assert_faithful, failure, output_of, program, read, report, rough, stored_chunks, write
+from program_support import (
+    assert_faithful,
+    failure,
+    output_of,
+    program,
+    read,
+    report,
+    rough,
+    stored_chunks,
+    write,
+)
 from support import largest_error, smooth
-
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +50,9 @@ def coding(path):
 
 
 def assert_bound_held(awkward, out, mode, *method):
-    bounds = ["--rel", 1e-3] if mode == "rel" else ["--abs", 0.02, "--abs", "short=9", "--abs", "double=1e-202"]
+    bounds = (
+        ["--rel", 1e-3] if mode == "rel" else ["--abs", 0.02, "--abs", "short=9", "--abs", "double=1e-202"]
+    )
     datasets = report(awkward, "-o", out, "-d", "*", "--chunk", "16x32x32", *bounds, *method)["datasets"]
     assert_faithful(awkward, out)
     for name, absolute in ("odd", 0.02), ("short", 9), ("double", 1e-202):
@@ -55,7 +66,9 @@ def assert_bound_held(awkward, out, mode, *method):
 @pytest.mark.parametrize("quantizer", ["uniform", "log", "lloyd"])
 @pytest.mark.parametrize("transform", ["cdf97", "cdf53", "haar", "dct8"])
 def test_the_bound_holds_at_every_point(awkward, tmp_path, transform, quantizer, mode):
-    datasets = assert_bound_held(awkward, tmp_path / "out.h5", mode, "--transform", transform, "--quantizer", quantizer)
+    datasets = assert_bound_held(
+        awkward, tmp_path / "out.h5", mode, "--transform", transform, "--quantizer", quantizer
+    )
     assert {datasets[name]["transform"] for name in ("/masked", "/odd", "/short")} == {transform}
 
 
@@ -156,13 +169,21 @@ def test_a_target_scales_a_table_of_subbands(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("1 2 3\n# fine\n1 two 3\n", "line 3"), ("1 2 3\r\n1 2\r\n", "line 2"), ("\n1 -2 3\n", "line 2"), ("", ""), (None, "No such file")],
+    [
+        ("1 2 3\n# fine\n1 two 3\n", "line 3"),
+        ("1 2 3\r\n1 2\r\n", "line 2"),
+        ("\n1 -2 3\n", "line 2"),
+        ("", ""),
+        (None, "No such file"),
+    ],
 )
 def test_a_wrong_table_is_refused_with_its_line(path, tmp_path, text, words):
     table = tmp_path / "steps.txt"
     if text is not None:
         table.write_text(text)
-    message = failure(path, "--transform", "haar", "--quant-table", table, status=2, ranks=None if text else 2)
+    message = failure(
+        path, "--transform", "haar", "--quant-table", table, status=2, ranks=None if text else 2
+    )
     assert re.search(f"{table}: .*{words}", message)
     assert not output_of(path).exists()
 
