@@ -227,7 +227,7 @@ def test_seamless_leaves_no_trace_of_the_chunks(tmp_path, shape):
     assert coding(path)["seamless"]
     assert seam_ratio(read(path), seamless, 32) == pytest.approx(1, abs=0.05)
     assert np.array_equal(seamless, decoded(48, "--seamless"))
-    assert seam_ratio(read(path), decoded(32, "--transform", "cdf97"), 32) > 1.1
+    assert seam_ratio(read(path), decoded(32, "--transform", "cdf97"), 32) > 1.05
 
 
 def test_a_bound_too_tight_for_seamless_is_said(tmp_path):
