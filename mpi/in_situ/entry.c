@@ -34,7 +34,7 @@ static wc_promise promise_of(hid_t dataset) {
     return promise;
 }
 
-/* One record describes all steps, so they must make the same kind of promise. */
+/* One record describes all steps, and none can join a pointwise bound with another kind. */
 static bool can_join(const wc_promise *promise, wc_mode mode) {
     return promise->mode == WC_MODE_LOSSLESS || mode == WC_MODE_LOSSLESS ||
            (promise->mode == WC_MODE_POINTWISE) == (mode == WC_MODE_POINTWISE);
@@ -43,6 +43,8 @@ static bool can_join(const wc_promise *promise, wc_mode mode) {
 bool wc_entry_find(wc_entry *entry, const wc_shape *shape, const wc_settings *settings, uint64_t *chunk) {
     wc_error *error = error_of(entry);
     hid_t file = entry->store->file;
+    entry->mode = settings->mode;
+    entry->bound = settings->bound;
     /* This fails if a group on the path is missing, which is as good as no. */
     if (H5Lexists(file, entry->name, H5P_DEFAULT) <= 0)
         return true;
@@ -60,18 +62,22 @@ bool wc_entry_find(wc_entry *entry, const wc_shape *shape, const wc_settings *se
                             entry->name);
     wc_promise promise = promise_of(id);
     if (!can_join(&promise, settings->mode))
-        return wc_error_set(error, WC_ERROR_ARGUMENT, "cannot append to %s: its steps have a%s bound",
-                            entry->name, promise.mode == WC_MODE_POINTWISE ? " pointwise" : "n absolute");
+        return wc_error_set(error, WC_ERROR_ARGUMENT, "cannot append to %s: its steps have %s", entry->name,
+                            promise.mode == WC_MODE_POINTWISE ? "a pointwise bound"
+                            : wc_is_target(promise.mode)      ? "a target"
+                                                              : "an absolute bound");
     memcpy(chunk, dataset->chunk + 1, (size_t)shape->rank * sizeof *chunk);
     return true;
 }
 
 static bool set_filter(hid_t creation, const wc_settings *settings) {
-    H5Z_wavecompress_mode_t mode = settings->mode == WC_MODE_LOSSLESS    ? H5Z_WAVECOMPRESS_LOSSLESS
+    H5Z_wavecompress_mode_t mode = settings->mode == WC_MODE_LOSSLESS || wc_is_target(settings->mode)
+                                       ? H5Z_WAVECOMPRESS_LOSSLESS
                                    : settings->mode == WC_MODE_POINTWISE ? H5Z_WAVECOMPRESS_POINTWISE
                                                                          : H5Z_WAVECOMPRESS_ABSOLUTE;
     bool has_sentinel = settings->fill_count > 0 && isfinite(settings->fills[0]);
-    return H5Pset_wavecompress(creation, mode, settings->bound) >= 0 &&
+    return H5Pset_wavecompress(creation, mode, mode == H5Z_WAVECOMPRESS_LOSSLESS ? 0 : settings->bound) >=
+               0 &&
            (!has_sentinel || H5Pset_wavecompress_sentinel(creation, settings->fills[0]) >= 0);
 }
 
@@ -115,33 +121,60 @@ bool wc_entry_extend(wc_entry *entry, const wc_layout *layout) {
     return entry->extended = set_steps(entry, entry->step + 1);
 }
 
-/* Makes way for a new record, and returns the fills of the earlier steps. */
-static wc_fills take_record_off(const wc_dataset *dataset) {
-    static const char *const names[] = {WC_ATTRIBUTE_MODE, WC_ATTRIBUTE_BOUND, WC_ATTRIBUTE_MAX_ERROR,
-                                        WC_ATTRIBUTE_FILLS};
+static wc_fills fills_of(const wc_dataset *dataset) {
     wc_fills fills = {0};
     hid_t creation = H5Dget_create_plist(dataset->id);
     wc_fills_read(dataset->id, creation, dataset->shape.type, &fills);
     H5Pclose(creation);
-    for (size_t k = 0; k < sizeof names / sizeof *names; k++)
-        if (H5Aexists(dataset->id, names[k]) > 0)
-            H5Adelete(dataset->id, names[k]);
     return fills;
 }
 
-static bool record(const wc_entry *entry, const wc_result *result) {
-    hid_t id = entry->target.dataset.id;
-    wc_promise earlier = entry->step > 0 ? promise_of(id) : (wc_promise){0};
+/* A target is recorded as it was asked for, if it was met. */
+static wc_promise promise_of_step(const wc_entry *entry, const wc_result *result) {
+    bool target = wc_is_target(result->mode);
+    double low = 0;
+    double high = 0;
+    wc_range_limits(&result->range, &low, &high);
     wc_promise promise = {.known = true,
-                          .mode = result->mode == WC_MODE_LOSSLESS ? earlier.mode : result->mode,
-                          .bound = fmax(result->bound, earlier.bound),
-                          .measured = earlier.measured || entry->step == 0,
-                          .max_error = fmax(result->max_error, earlier.max_error)};
-    wc_fills fills = take_record_off(&entry->target.dataset);
+                          .mode = target ? entry->mode : result->mode,
+                          .bound = target ? entry->bound : result->bound,
+                          .measured = true,
+                          .max_error = result->max_error,
+                          .rmse = result->choices.rmse,
+                          .psnr = (double)(20 * log10l(((long double)high - low) / result->choices.rmse)),
+                          .transform = result->choices.transform};
+    return result->choices.met ? promise : wc_promise_for_each_point(&promise);
+}
+
+/* The weaker of two targets of one kind holds for all steps together. Of others, only the largest error. */
+static wc_promise join(wc_promise earlier, wc_promise step) {
+    if (earlier.mode != step.mode) {
+        earlier = wc_promise_for_each_point(&earlier);
+        step = wc_promise_for_each_point(&step);
+    }
+    bool at_least = step.mode == WC_MODE_PSNR || step.mode == WC_MODE_RATIO;
+    return (wc_promise){.known = true,
+                        .mode = step.mode == WC_MODE_LOSSLESS ? earlier.mode : step.mode,
+                        .bound = at_least ? fmin(step.bound, earlier.bound) : fmax(step.bound, earlier.bound),
+                        .measured = earlier.measured,
+                        .max_error = fmax(step.max_error, earlier.max_error),
+                        .rmse = NAN,
+                        .psnr = NAN,
+                        .transform =
+                            step.transform == earlier.transform ? step.transform : WC_TRANSFORM_AUTO};
+}
+
+static bool record(const wc_entry *entry, const wc_result *result) {
+    const wc_dataset *dataset = &entry->target.dataset;
+    wc_promise promise = promise_of_step(entry, result);
+    if (entry->step > 0)
+        promise = join(promise_of(dataset->id), promise);
+    wc_fills fills = fills_of(dataset);
     for (int k = 0; k < result->fill_count; k++)
-        wc_fills_add(&fills, entry->target.dataset.shape.type, result->fills[k]);
+        wc_fills_add(&fills, dataset->shape.type, result->fills[k]);
+    wc_promise_erase(dataset->id);
     char cause[WC_CAUSE_SIZE] = "";
-    wc_status status = wc_promise_write(id, entry->name, &promise, &fills, cause);
+    wc_status status = wc_promise_write(dataset->id, entry->name, &promise, &fills, cause);
     return status == WC_OK || wc_error_set(error_of(entry), status, "%s", cause);
 }
 

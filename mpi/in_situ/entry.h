@@ -8,6 +8,8 @@ typedef struct wc_entry {
     wc_store *store;
     const char *name;
     bool stepped;
+    wc_mode mode; /* this and the bound as the caller gave them */
+    double bound;
     wc_target target; /* its dataset is open if `open` */
     bool open;
     bool fresh;    /* made by this call, and linked only once it is complete */

@@ -84,10 +84,58 @@ static void trained_quantisers_hold_a_bound(void **state) {
     assert_int_equal(same_bytes_however_divided(&task).result.choices.transform, WC_TRANSFORM_DCT8);
 }
 
+static wc_promise append(const wc_task *task, const test_block *own) {
+    wc_options options = wc_default_options();
+    options.device = WC_DEVICE_CPU;
+    wc_mpi_file *file = NULL;
+    assert_mpi_done(wc_mpi_open(MPI_COMM_WORLD, "live.h5", WC_MPI_UPDATE, &options, &file));
+    assert_mpi_done(wc_mpi_append(file, task->name, &task->settings, &task->shape, &own->block, own->values));
+    assert_mpi_done(wc_mpi_close(file));
+    hid_t written = H5Fopen("live.h5", H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t dataset = H5Dopen2(written, task->name, H5P_DEFAULT);
+    hid_t creation = H5Dget_create_plist(dataset);
+    H5Z_wavecompress_mode_t mode = H5Z_WAVECOMPRESS_ABSOLUTE;
+    double bound = 0;
+    assert_true(H5Pget_wavecompress(creation, &mode, &bound) >= 0 && mode == H5Z_WAVECOMPRESS_LOSSLESS);
+    wc_promise promise = wc_promise_read(dataset);
+    H5Pclose(creation);
+    H5Dclose(dataset);
+    H5Fclose(written);
+    meet();
+    return promise;
+}
+
+static void steps_in_situ_record_what_holds_for_all(void **state) {
+    (void)state;
+    make_file("in.h5", &field, 1);
+    wc_shape shape;
+    double *values = read_doubles("in.h5", field.name, &shape);
+    test_block own = make_block(&shape, (int[]){2, 1, 2}, GHOSTED);
+    copy_to_block(&own, values);
+    wc_task task = target_task(WC_MODE_PSNR, 50);
+    wc_promise first = append(&task, &own);
+    assert_int_equal(step_digest("live.h5", field.name, 0), reference_digest("in.h5", &task));
+    assert_true(first.mode == WC_MODE_PSNR && first.bound == 50 && first.psnr >= 50 && first.psnr < 50.2);
+
+    task.settings.bound = 60;
+    wc_promise both = append(&task, &own);
+    assert_true(both.mode == WC_MODE_PSNR && both.bound == 50 && both.max_error == first.max_error);
+
+    task = target_task(WC_MODE_RATIO, 1e6);
+    wc_promise all = append(&task, &own);
+    assert_true(all.mode == WC_MODE_ABSOLUTE && all.bound == all.max_error && all.bound > first.max_error);
+    run_report report =
+        expect_digest((run_options){.ranks = 2}, &task, step_digest("live.h5", field.name, 2));
+    assert_false(report.result.choices.met);
+    free(own.values);
+    free(values);
+}
+
 int main(int argc, char **argv) {
     start_fixture(&argc, &argv);
     const struct CMUnitTest tests[] = {cmocka_unit_test(targets_are_met),
                                        cmocka_unit_test(verify_checks_masks_under_a_target),
-                                       cmocka_unit_test(trained_quantisers_hold_a_bound)};
+                                       cmocka_unit_test(trained_quantisers_hold_a_bound),
+                                       cmocka_unit_test(steps_in_situ_record_what_holds_for_all)};
     return stop_fixture(cmocka_run_group_tests(tests, NULL, NULL));
 }
