@@ -16,3 +16,4 @@ endfunction()
 
 wc_add_fuzzer(chunk wc_codec)
 wc_add_fuzzer(parameters wc_filter_callbacks)
+wc_add_fuzzer(table wc_core)
