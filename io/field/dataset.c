@@ -168,12 +168,27 @@ static wc_box chunks_touched(const wc_dataset *dataset, const wc_box *box) {
     return chunks;
 }
 
-static bool read_in_parts(const wc_dataset *dataset, const wc_box *box, char *values, const size_t *stride,
-                          wc_error *error) {
+/* Whether a chunked dataset's box touches a chunk that was written; or one that was not. */
+static bool touches(const wc_dataset *dataset, const wc_box *box, bool written) {
+    wc_box chunks = chunks_touched(dataset, box);
+    uint64_t index[WC_MAX_RANK] = {0};
+    do {
+        uint64_t origin[WC_MAX_RANK];
+        for (int a = 0; a < box->rank; a++)
+            origin[a] = (chunks.start[a] + index[a]) * dataset->chunk[a];
+        if ((wc_dataset_chunk_size(dataset, origin) != 0) == written)
+            return true;
+    } while (wc_next_index(index, chunks.count, box->rank));
+    return false;
+}
+
+/* With `gaps`, goes chunk by chunk and passes over those that were never written. */
+static bool read_in_parts(const wc_dataset *dataset, const wc_box *box, bool gaps, char *values,
+                          const size_t *stride, wc_error *error) {
     wc_box chunks = chunks_touched(dataset, box);
     uint64_t step[WC_MAX_RANK];
     uint64_t parts[WC_MAX_RANK];
-    uint64_t room = CHUNKS_PER_READ;
+    uint64_t room = gaps ? 1 : CHUNKS_PER_READ;
     for (int a = box->rank - 1; a >= 0; a--) {
         step[a] = wc_most(wc_least(chunks.count[a], room), 1);
         parts[a] = wc_divide_up(chunks.count[a], step[a]);
@@ -190,6 +205,8 @@ static bool read_in_parts(const wc_dataset *dataset, const wc_box *box, char *va
             part.count[a] = high - part.start[a];
             offset += (part.start[a] - box->start[a]) * stride[a];
         }
+        if (gaps && !touches(dataset, &part, true))
+            continue;
         if (!read_at_once(dataset, &part, values + offset * wc_type_size(dataset->shape.type), stride, error))
             return false;
     } while (wc_next_index(index, parts, box->rank));
@@ -200,12 +217,15 @@ bool wc_dataset_read(const wc_dataset *dataset, const wc_box *box, void *values,
                      wc_error *error) {
     if (wc_box_points(box) == 0)
         return true;
-    if (dataset->unfilled) {
+    /* HDF5 would keep an unwritten chunk in its cache, and report it as written for as long as it is there.
+     */
+    bool gaps = dataset->chunked && touches(dataset, box, false);
+    if (dataset->unfilled || gaps) {
         const size_t standing[WC_MAX_RANK] = {0};
         wc_copy_strided(values, stride, dataset->fill, standing, box->count, box->rank,
                         wc_type_size(dataset->shape.type));
     }
-    return dataset->chunked ? read_in_parts(dataset, box, values, stride, error)
+    return dataset->chunked ? read_in_parts(dataset, box, gaps, values, stride, error)
                             : read_at_once(dataset, box, values, stride, error);
 }
 
@@ -243,18 +263,8 @@ uint64_t wc_dataset_chunk_size(const wc_dataset *dataset, const uint64_t *origin
 }
 
 bool wc_dataset_is_unwritten(const wc_dataset *dataset, const wc_box *box) {
-    if (!dataset->chunked)
-        return dataset->contiguous && H5Dget_storage_size(dataset->id) == 0;
-    wc_box chunks = chunks_touched(dataset, box);
-    uint64_t index[WC_MAX_RANK] = {0};
-    do {
-        uint64_t origin[WC_MAX_RANK];
-        for (int a = 0; a < box->rank; a++)
-            origin[a] = (chunks.start[a] + index[a]) * dataset->chunk[a];
-        if (wc_dataset_chunk_size(dataset, origin) != 0)
-            return false;
-    } while (wc_next_index(index, chunks.count, box->rank));
-    return true;
+    return dataset->chunked ? !touches(dataset, box, true)
+                            : dataset->contiguous && H5Dget_storage_size(dataset->id) == 0;
 }
 
 bool wc_dataset_read_chunk(const wc_dataset *dataset, const uint64_t *origin, void *bytes, size_t size,

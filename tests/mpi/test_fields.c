@@ -143,6 +143,19 @@ static void a_review_adds_a_fill(void **state) {
     assert_int_equal(chunk_digest("a.h5", "field"), chunk_digest("b.h5", "field"));
 }
 
+/* Reading the chunk that straddles the edge of the data must not bring an unwritten one into HDF5's cache. */
+static void reading_does_not_make_a_chunk_written(void **state) {
+    (void)state;
+    const field_spec field = {
+        "field", {WC_FLOAT64, 1, {1200}}, .storage = {830}, .unwritten = 900, .fill = &marker};
+    make_file("in.h5", &field, 1);
+    wc_task task = task_for(&field, 0, 0, 50);
+    for (size_t memory = 0; memory < 2; memory++) {
+        run_options options = {.job.memory = memory, .output.force = true};
+        assert_int_equal(run_compress(&options, "in.h5", "out.h5", &task, 1).result.chunks, 8);
+    }
+}
+
 static void an_absolute_bound_has_its_sample_reviewed(void **state) {
     (void)state;
     const field_spec field = {"field", {WC_FLOAT32, 2, {64, 64}}, .masked = true};
@@ -263,6 +276,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(any_type_and_byte_order, empty_folder),
         cmocka_unit_test_teardown(unwritten_chunks_stay_unwritten, empty_folder),
         cmocka_unit_test_teardown(a_review_adds_a_fill, empty_folder),
+        cmocka_unit_test_teardown(reading_does_not_make_a_chunk_written, empty_folder),
         cmocka_unit_test_teardown(an_absolute_bound_has_its_sample_reviewed, empty_folder),
         cmocka_unit_test_teardown(more_points_than_an_int_counts, empty_folder),
         cmocka_unit_test_teardown(small_datasets_are_dealt_out, empty_folder),
