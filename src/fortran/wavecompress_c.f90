@@ -4,7 +4,12 @@ module wavecompress_c
   use, intrinsic :: iso_c_binding
   implicit none
 
-  integer, parameter :: MAX_RANK = 32, MAX_FILLS = 8
+  integer, parameter :: MAX_RANK = 32, MAX_FILLS = 8, MAX_STEPS = 512
+
+  type, bind(c) :: c_step_table
+    integer(c_int) :: rows, columns
+    real(c_float) :: step(MAX_STEPS)
+  end type
 
   type, bind(c) :: c_settings
     integer(c_size_t) :: struct_size
@@ -13,6 +18,9 @@ module wavecompress_c
     integer(c_int) :: rewritable, fill_count
     real(c_double) :: fills(MAX_FILLS)
     integer(c_int32_t) :: chunk(3)
+    integer(c_int) :: transform, seamless, levels(3), spacing, bins
+    real(c_double) :: threshold, drop
+    type(c_step_table) :: table
   end type
 
   type, bind(c) :: c_options

@@ -18,7 +18,13 @@ module wavecompress_mpi
   integer, parameter, public :: WC_FLOAT32_F = 0, WC_FLOAT64_F = 1, WC_INT8_F = 2, WC_UINT8_F = 3, &
                                 WC_INT16_F = 4, WC_UINT16_F = 5, WC_INT32_F = 6, WC_UINT32_F = 7
   integer, parameter, public :: WC_MODE_LOSSLESS_F = 0, WC_MODE_ABSOLUTE_F = 1, WC_MODE_RELATIVE_F = 2, &
-                                WC_MODE_POINTWISE_F = 3
+                                WC_MODE_POINTWISE_F = 3, WC_MODE_PSNR_F = 4, WC_MODE_RMSE_F = 5, &
+                                WC_MODE_RATIO_F = 6
+  integer, parameter, public :: WC_TRANSFORM_AUTO_F = 0, WC_TRANSFORM_FITTED_F = 1, WC_TRANSFORM_CDF97_F = 2, &
+                                WC_TRANSFORM_CDF53_F = 3, WC_TRANSFORM_HAAR_F = 4, WC_TRANSFORM_DCT8_F = 5
+  integer, parameter, public :: WC_SPACING_UNIFORM_F = 0, WC_SPACING_LOG_F = 1, WC_SPACING_LLOYD_F = 2
+  integer, parameter, public :: WC_AUTO_LEVELS_F = -1, WC_MAX_TRANSFORM_LEVELS_F = 30, &
+                                WC_MAX_QUANTIZER_BINS_F = 1024, WC_MAX_STEPS_F = MAX_STEPS
   integer, parameter, public :: WC_DEVICE_AUTO_F = 0, WC_DEVICE_CPU_F = 1, WC_DEVICE_CUDA_F = 2
   integer, parameter, public :: WC_MPI_READ_F = 0, WC_MPI_CREATE_F = 1, WC_MPI_REPLACE_F = 2, &
                                 WC_MPI_UPDATE_F = 3
@@ -34,6 +40,13 @@ module wavecompress_mpi
     logical :: rewritable = .false.
     real(c_double), allocatable :: fills(:)
     integer :: chunk(3) = 0
+    integer :: transform = WC_TRANSFORM_AUTO_F
+    logical :: seamless = .false.
+    integer :: levels(3) = WC_AUTO_LEVELS_F
+    integer :: spacing = WC_SPACING_UNIFORM_F
+    integer :: bins = 0
+    real(c_double) :: threshold = 0, drop = 0
+    real(c_float), allocatable :: table(:, :) !< (column, row), so that it has the order of a table's text
   end type
 
   type, public :: wc_options
@@ -164,9 +177,21 @@ contains
     chosen%bound = settings%bound
     chosen%rewritable = merge(1, 0, settings%rewritable)
     chosen%chunk = settings%chunk(3:1:-1)
-    if (.not. allocated(settings%fills)) return
-    chosen%fill_count = size(settings%fills)
-    chosen%fills = reshape(settings%fills, [MAX_FILLS], pad=[0.0_c_double])
+    chosen%transform = settings%transform
+    chosen%seamless = merge(1, 0, settings%seamless)
+    chosen%levels = settings%levels(3:1:-1)
+    chosen%spacing = settings%spacing
+    chosen%bins = settings%bins
+    chosen%threshold = settings%threshold
+    chosen%drop = settings%drop
+    if (allocated(settings%fills)) then
+      chosen%fill_count = size(settings%fills)
+      chosen%fills = reshape(settings%fills, [MAX_FILLS], pad=[0.0_c_double])
+    end if
+    if (allocated(settings%table)) then
+      chosen%table = c_step_table(size(settings%table, 2), size(settings%table, 1), &
+                                  reshape(settings%table, [MAX_STEPS], pad=[0.0_c_float]))
+    end if
   end subroutine
 
   pure function slowest_first(axes, origin) result(reversed)
