@@ -74,14 +74,13 @@ static void make_constants(wc_gpu_constants *constants) {
         constants->crc_blocks[bit] = factor;
 }
 
-/* Earlier lanes go first, so that batches reach their waits one after another. All wait for a nested call. */
+/* The other lanes wait for a nested call, so its kernels go first. */
 static cudaError_t make_streams(wc_gpu *gpu) {
     int last = 0, first = 0;
     cudaError_t error = cudaDeviceGetStreamPriorityRange(&last, &first);
     for (int index = 0; !error && index <= WC_GPU_LANES; index++)
-        error = cudaStreamCreateWithPriority(
-            &gpu->lanes[index].stream, cudaStreamNonBlocking,
-            index == WC_GPU_LANES ? first : WC_MIN(first + 1 + index * (int)wc_knob("PRIO", 0), last));
+        error = cudaStreamCreateWithPriority(&gpu->lanes[index].stream, cudaStreamNonBlocking,
+                                             index == WC_GPU_LANES ? first : last);
     /* A stream of our own waits for the default one, which is where a caller without streams works. */
     if (!error && gpu->own_stream)
         error = cudaStreamCreate(&gpu->stream);

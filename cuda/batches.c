@@ -8,7 +8,7 @@ enum {
 };
 
 size_t wc_batch_size(uint64_t chunk_points) {
-    return WC_MIN(WC_MAX((1U << wc_knob("BATCH", 25)) / chunk_points, 1), WC_BATCH_CHUNKS);
+    return WC_MIN(WC_MAX(WC_BATCH_POINTS / chunk_points, 1), WC_BATCH_CHUNKS);
 }
 
 wc_status wc_lane_reserve(wc_context *context, wc_lane *lane, size_t notes, size_t replies) {

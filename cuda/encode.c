@@ -135,8 +135,7 @@ wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const w
 static wc_status analyse_and_train(wc_context *context, wc_lane *lane, void *argument) {
     encode_call *call = argument;
     wc_status status = analyse(context, lane, call);
-    if (status || (lane->first + lane->count < call->count &&
-                   lane->first < (wc_knob("AHEAD", WC_GPU_LANES) - 1) * lane->count))
+    if (status || (lane->first + lane->count < call->count && lane->first < (WC_GPU_LANES - 1) * lane->count))
         return status;
     const wc_pending *pending = call->pending;
     call->pending = NULL;

@@ -23,11 +23,6 @@ enum {
     WC_CRC_SLICE = 256 /* bytes for each thread */
 };
 
-#include <stdlib.h>
-static inline uint32_t wc_knob(const char *name, uint32_t value) {
-    const char *s = getenv(name);
-    return s ? (uint32_t)atoi(s) : value;
-}
 /* What is the same for every call. */
 typedef struct wc_gpu_constants {
     wc_stencil stencil[WC_ALL_AXES + 1][WC_MAX_BANDS];

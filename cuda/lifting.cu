@@ -231,7 +231,7 @@ template <class T> WC_DEVICE wc_view band_view(const wc_op &op, int parity) {
 }
 
 template <class T, bool FORWARD>
-__global__ void __launch_bounds__(LIFT_THREADS, sizeof(typename T::real) == 4 ? 2 : 1)
+__global__ void __launch_bounds__(LIFT_THREADS, sizeof(typename T::real) == 4 ? 3 : 1)
     lift_level(const wc_op *ops, lift_tiles tiles) {
     typedef typename T::real real;
     __shared__ __align__(16) real tile[TILE_ROWS + 2 * REACH][TILE_WIDTH];
@@ -274,9 +274,8 @@ void wc_launch_lifting(const wc_gpu_ops *group) {
         planes = WC_MAX(planes, op->size[0]);
     }
     /* Each stretch of planes loads a few more than it stores, so they are as long as still fills the GPU. */
-    uint32_t stretches =
-        blocks_for(wc_knob("LB", ENOUGH_BLOCKS), (uint64_t)tiles.across * tiles.down * group->count);
-    tiles.planes = (uint32_t)wc_round_up(WC_MAX(blocks_for(planes, stretches), 2 * REACH), 2);
+    uint32_t stretches = blocks_for(ENOUGH_BLOCKS, (uint64_t)tiles.across * tiles.down * group->count);
+    tiles.planes = (uint32_t)wc_round_up(WC_MAX(blocks_for(planes, stretches), 2), 2);
     dim3 grid(tiles.across * tiles.down * blocks_for(planes, tiles.planes), group->count);
     auto kernel = group->doubles ? forward ? lift_level<f64, true> : lift_level<f64, false>
                   : forward ? lift_level<f32, true>

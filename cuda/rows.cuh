@@ -7,13 +7,15 @@
 #include "row_taps.cuh"
 
 enum {
-    MOST_DEPTH = 4
+    USUAL_THREADS = 128,
+    ENOUGH_BLOCKS = 500,
+    MOST_ROUNDS = 16
 };
 
-/* A block takes so many planes and rows of cells. `kinds` has a bit for even and one for odd rows. */
+/* A block takes so many rows of cells of one plane. `kinds` has a bit for even and one for odd rows. */
 struct row_tiles {
     int index;
-    uint32_t depth, rows, per_plane;
+    uint32_t rows, per_plane;
     uint32_t width, together; /* the threads of a row, and the rows of a plane that go at once */
     int kinds;
 };
@@ -37,7 +39,7 @@ template <class T> struct row_block {
     uint32_t band_bytes, input_row_bytes, target_row_bytes;
     int own_rows, own_columns, target_rows, target_columns;
     bool aligned_in, aligned_out;
-    row_plane<T> plane[MOST_DEPTH];
+    row_plane<T> plane;
     wc_gpu_chunk chunk;
     wc_level level;
 };
@@ -257,20 +259,19 @@ template <class T, int AXES, bool FORWARD, int EVEN> struct row_coder : row_taps
     }
 };
 
-/* Threads of neighbouring planes run side by side, so that they find each other's loads in the cache. */
 template <class T, int AXES, bool FORWARD, int EVEN>
 WC_DEVICE void code_rows(row_block<T> &block, const row_tiles &tiles, findings<T> &found) {
     constexpr int CELLS = cell_values<T>::COUNT;
     uint32_t line = threadIdx.x / tiles.width, x = CELLS * (threadIdx.x - line * tiles.width);
     int first = (int)(blockIdx.x % tiles.per_plane * tiles.rows),
         end = min(first + (int)tiles.rows, block.rows.even + 1);
-    const row_plane<T> &plane = block.plane[line & (tiles.depth - 1)];
-    bool used = line < tiles.together * tiles.depth && (int)x <= block.columns.even && plane.residuals;
-    row_coder<T, AXES, FORWARD, EVEN> coder = {{plane.near, block.rows, block.columns, block.level.pitch,
-                                                first + (int)(line >> (__ffs(tiles.depth) - 1)), (int)x},
-                                               block,
-                                               plane,
-                                               found};
+    const row_plane<T> &plane = block.plane;
+    bool used = line < tiles.together && (int)x <= block.columns.even;
+    row_coder<T, AXES, FORWARD, EVEN> coder = {
+        {plane.near, block.rows, block.columns, block.level.pitch, first + (int)line, (int)x},
+        block,
+        plane,
+        found};
 #pragma unroll 1
     for (int turn = 0; first < end; first += tiles.together, coder.y += tiles.together, turn ^= 1) {
 
@@ -298,7 +299,7 @@ WC_DEVICE void describe_plane(row_plane<T> &plane, const wc_gpu_chunk &chunk, co
     uint32_t at = wc_coordinate(level, parity, 0, z), in_grid = at >> level->shift[0];
     plane.input = (const real *)chunk.view.data + at * chunk.view.plane_stride;
     plane.target = in_grid < target.extent[0] ? (real *)target.data + in_grid * target.plane_stride : NULL;
-    plane.residuals = z < level->cells[0] ? chunk.work.residuals + wc_slot_row(level, 0, z, 0) : NULL;
+    plane.residuals = chunk.work.residuals + wc_slot_row(level, 0, z, 0);
     plane.z = z;
     plane.exists = in_grid < level->size[0];
     plane.own = at < chunk.extent[0];
@@ -329,20 +330,18 @@ __global__ void __launch_bounds__(WC_ROW_THREADS, 2)
     __shared__ row_block<T> block;
     const wc_gpu_chunk &chunk = chunks[blockIdx.y];
     const wc_level *level = global(chunk.level) + tiles.index;
-    uint32_t z = blockIdx.x / tiles.per_plane * tiles.depth;
+    uint32_t z = blockIdx.x / tiles.per_plane;
     if (!wc_has_pass(&chunk, tiles.index) || !wc_takes_rows(&chunk, level) || level->axes != AXES ||
         z >= level->cells[0])
         return;
     if (threadIdx.x == blockDim.x - 1)
         describe_rows(block, chunk, level, tiles.index);
-    if (threadIdx.x < tiles.depth)
-        describe_plane(block.plane[threadIdx.x], chunk, level, tiles.index, PLANE, z + threadIdx.x);
-    for (uint32_t k = threadIdx.x; k < tiles.depth * (AXES + 1) * PLANE_STEPS; k += blockDim.x) {
-        uint32_t step = k % PLANE_STEPS, coset = k / PLANE_STEPS % (AXES + 1),
-                 own = k / PLANE_STEPS / (AXES + 1);
-        uint32_t at =
-            wc_clamp_cell(z + own, (int)step - WC_STENCIL_REACH, wc_coset_size(level, (int)coset, 0));
-        block.plane[own].near[coset][step] =
+    if (threadIdx.x == 0)
+        describe_plane(block.plane, chunk, level, tiles.index, PLANE, z);
+    for (uint32_t k = threadIdx.x; k < (AXES + 1) * PLANE_STEPS; k += blockDim.x) {
+        uint32_t step = k % PLANE_STEPS, coset = k / PLANE_STEPS;
+        uint32_t at = wc_clamp_cell(z, (int)step - WC_STENCIL_REACH, wc_coset_size(level, (int)coset, 0));
+        block.plane.near[coset][step] =
             (typename T::real *)chunk.work.grids + wc_grid_row(level, (int)coset, at, 0);
     }
     for (unsigned k = threadIdx.x; k < AXES * WC_PAIRS; k += blockDim.x)
@@ -377,19 +376,17 @@ template <class T, int AXES, bool FORWARD> static void launch_rows(const wc_gpu_
     }
     if (!cells[0])
         return;
-    const uint32_t THREADS = wc_knob("THREADS", 128), ENOUGH_BLOCKS = wc_knob("BLOCKS", 500),
-                   MOST_ROUNDS = wc_knob("ROUNDS", 16);
-    uint32_t width = blocks_for(cells[2], cell_values<T>::COUNT), lines = WC_MAX(THREADS / width, 1);
-    uint32_t depth = AXES == WC_ALL_AXES && lines >= 8 && cells[2] > 40 ? wc_knob("DEPTH", 1) : 1;
-    uint32_t rounds = blocks_for(cells[1], lines / depth), together = blocks_for(cells[1], rounds);
-    uint32_t slabs = blocks_for(cells[0], depth);
-    uint32_t wanted = WC_MIN(blocks_for((uint64_t)rounds * slabs * batch->count, ENOUGH_BLOCKS), MOST_ROUNDS);
+    uint32_t width = blocks_for(cells[2], cell_values<T>::COUNT);
+    uint32_t rounds = blocks_for(cells[1], WC_MAX(USUAL_THREADS / width, 1)),
+             together = blocks_for(cells[1], rounds);
+    uint32_t wanted =
+        WC_MIN(blocks_for((uint64_t)rounds * cells[0] * batch->count, ENOUGH_BLOCKS), MOST_ROUNDS);
     /* Odd rows need only the even rows of their plane, so a block that has a whole plane does both. */
-    bool fused = rounds <= WC_MAX(wanted, 4) || (AXES == WC_ALL_AXES && rounds <= wc_knob("FUSE", 16));
-    row_tiles tiles = {index, depth, fused ? cells[1] : together * wanted, 0, width, together, 0};
+    bool fused = rounds <= (AXES == WC_ALL_AXES ? MOST_ROUNDS : WC_MAX(wanted, 4));
+    row_tiles tiles = {index, fused ? cells[1] : together * wanted, 0, width, together, 0};
     tiles.per_plane = blocks_for(cells[1], tiles.rows);
-    unsigned threads = (unsigned)wc_round_up(width * together * depth, WC_LANES);
-    dim3 grid(slabs * tiles.per_plane, batch->count);
+    unsigned threads = (unsigned)wc_round_up(width * together, WC_LANES);
+    dim3 grid(cells[0] * tiles.per_plane, batch->count);
     for (tiles.kinds = fused ? 3 : 1; tiles.kinds < 4; tiles.kinds *= 2)
         row_pass<T, AXES, FORWARD, 0><<<grid, threads, 0, batch->stream>>>(batch->chunks, tiles);
     if constexpr (AXES == WC_ALL_AXES)

@@ -122,7 +122,7 @@ static double first_guess(const wc_trainer *self) {
 }
 
 typedef struct probe {
-    double octave, miss;
+    double octave, miss, rmse;
     wc_outcome_sums outcome;
 } probe;
 
@@ -142,6 +142,7 @@ static wc_status search(wc_trainer *self, wc_trial *trial, void *user, int round
         if (status)
             return status;
         tried.miss = miss_of(self, &tried.outcome);
+        tried.rmse = rmse_of(self, &tried.outcome);
         if (!round || is_better(self, &tried, best))
             *best = tried;
         *(tried.miss < 0 ? &fine : &coarse) = tried.octave;
@@ -202,21 +203,30 @@ static wc_status take_up(wc_trainer *self, int axes, bool every) {
     return status;
 }
 
-/* Less is better: the size that the sample would have at its target, or the error at its ratio. */
-static wc_status judge(wc_trainer *self, double *score) {
+typedef struct verdict {
+    double score; /* less is better: the size that the sample would have at its target, or its error */
+    double octave, slope; /* where it would meet the target */
+    double surprise;      /* how far that is from the first guess */
+} verdict;
+
+static wc_status judge(wc_trainer *self, int rounds, verdict *found) {
     probe best = {0};
+    double guess = self->octave;
     bool target = wc_is_target(self->settings.mode);
     wc_status status =
-        target ? search(self, try_sample, NULL, SAMPLE_ROUNDS, &best) : try_sample(NULL, self, &best.outcome);
-    if (!status && target && best.octave != self->octave)
-        status = set_step(self, best.octave);
+        target ? search(self, try_sample, NULL, rounds, &best) : try_sample(NULL, self, &best.outcome);
     /* A bit for each point that is not zero buys two octaves of squared error. */
     double bits = 8 * (double)best.outcome.bytes / (double)WC_MAX(best.outcome.valid, 1),
            octaves_per_size = 2 * bits + 1.2;
     if (for_ratio(self))
-        *score = 2 * wc_log2(rmse_of(self, &best.outcome) + DBL_MIN) - octaves_per_size * best.miss;
+        found->score = 2 * wc_log2(best.rmse + DBL_MIN) - octaves_per_size * best.miss;
     else
-        *score = wc_log2((double)best.outcome.bytes + 1) + WC_MAX(best.miss, -1) / octaves_per_size;
+        found->score = wc_log2((double)best.outcome.bytes + 1) + WC_MAX(best.miss, -1) / octaves_per_size;
+    if (!status && target) {
+        found->slope = self->slope;
+        found->octave = best.octave - WC_MIN(WC_MAX(best.miss / self->slope, -1), 1);
+        found->surprise = found->octave - guess;
+    }
     return status;
 }
 
@@ -251,27 +261,28 @@ static wc_status list_candidates(wc_trainer *self, int candidates[4], int *count
 wc_status wc_choose_transform(wc_trainer *self) {
     int candidates[4], count, chosen = 0;
     wc_status status = list_candidates(self, candidates, &count);
-    double least = INFINITY, octave = 0, slope = 0, score = 0;
-    /* The sample is also the cheaper place to learn what no histogram of orthonormal coefficients tells. */
-    bool whole = self->sampled == self->codebook->chunks, target = wc_is_target(self->settings.mode);
-    bool foretold = !for_ratio(self) && !self->settings.table.rows && !wc_wants_spectrum(&self->settings);
-    bool tried = count > 1 || (target && !whole && !(foretold && candidates[0]));
+    /* Edges and contexts are in no histogram, and the sample is the cheaper place to learn what they change.
+     */
+    bool target = wc_is_target(self->settings.mode),
+         tried = count > 1 || (target && self->sampled < self->codebook->chunks);
+    bool foretold = count == 1 && candidates[0] && !for_ratio(self) && !wc_wants_spectrum(&self->settings);
+    verdict best = {0};
     for (int index = 0; !status && tried && index < count; index++) {
+        verdict found = {0};
         if (!(status = take_up(self, candidates[index], false)))
-            status = judge(self, &score);
-        if (score < least) {
-            least = score;
+            status = judge(self, foretold ? 1 : SAMPLE_ROUNDS, &found);
+        if (!index || found.score < best.score) {
+            best = found;
             chosen = index;
-            octave = self->octave;
-            slope = self->slope;
         }
     }
     if (!status)
         status = take_up(self, candidates[chosen], true);
-    if (status || !tried || !target || (foretold && candidates[chosen] && !whole))
+    if (status || !tried || !target)
         return status;
-    self->slope = slope;
-    return set_step(self, octave);
+    self->slope = best.slope;
+    return set_step(self,
+                    within_reach(self, candidates[chosen] ? self->octave + best.surprise : best.octave));
 }
 
 wc_status wc_train_confirm(wc_trainer *self, wc_trial *trial, void *user) {

@@ -305,6 +305,7 @@ wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_sett
     self->settings = *settings;
     self->codebook = made;
     self->sampled = wc_grid_sample_count(grid);
+    self->octave = self->slope = 0;
     self->budget = quick ? QUICK_BUDGET : FULL_BUDGET;
     self->hurried = quick || made->large;
     fenv_t saved = wc_enter_arithmetic();

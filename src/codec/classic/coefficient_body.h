@@ -104,16 +104,11 @@ WC_INLINE WC_REAL *WC_NAME(wc_coefficient)(const wc_op *op, const WC_NAME(wc_ban
     return band->coefficients + at;
 }
 
-WC_INLINE WC_REAL WC_NAME(wc_orthonormal)(const wc_op *op, const WC_NAME(wc_band_row) * band, size_t x,
-                                          bool blocks) {
-    WC_REAL spread, coefficient = *WC_NAME(wc_coefficient)(op, band, x, blocks, &spread);
-    return coefficient * (1 / spread);
-}
-
 WC_INLINE void WC_NAME(wc_count_row)(const wc_op *op, const WC_NAME(wc_row) * row, bool blocks) {
     WC_NAME(wc_band_row) band = WC_NAME(wc_find_band_row)(op, row);
-    WC_EACH_POINT (x, band.count) {
-        float value = (float)WC_NAME(wc_orthonormal)(op, &band, x, blocks);
+    WC_EACH_POINT_UNROLLED (x, band.count) {
+        WC_REAL spread, coefficient = *WC_NAME(wc_coefficient)(op, &band, x, blocks, &spread);
+        float value = (float)(coefficient * (1 / spread));
         int bin = (int)(wc_float_bits(fabsf(value)) >> (23 - WC_OCTAVE_BITS)) - WC_FIRST_BIN;
         wc_count_one(&row->bins[value < 0][WC_MIN(WC_MAX(bin, 0), WC_SPECTRUM_BINS - 1)]);
     }
@@ -133,23 +128,31 @@ WC_INLINE WC_WHOLE WC_NAME(wc_load_residual)(const wc_op *op, size_t slot) {
     return narrow == WC_WIDE ? ((const WC_WHOLE *)op->wide)[slot] : narrow;
 }
 
-/* The first loop of these two has no branches, and the second is for the rare row with a wide residual. */
+/* The first loop of these two has no branches, and the second is for the rare row with a wide residual. This
+ * one also leaves each coefficient as a decoder will restore it. */
 WC_INLINE void WC_NAME(wc_quantize_row)(const wc_op *op, WC_NAME(wc_row) * row, bool blocks, bool binned) {
     WC_NAME(wc_band_row) band = WC_NAME(wc_find_band_row)(op, row);
     WC_NAME(wc_ladder) ladder = WC_NAME(wc_make_ladder)(op->scene->basis);
     int16_t *residuals = op->residuals + band.slot;
-    WC_WHOLE largest = 0;
+    WC_WHOLE least = 0;
     WC_EACH_POINT_TOGETHER (x, band.count) {
-        WC_WHOLE index = WC_NAME(wc_index_of)(&ladder, WC_NAME(wc_orthonormal)(op, &band, x, blocks), binned);
-        WC_WHOLE size = index < 0 ? -index : index;
+        WC_REAL spread, *coefficient = WC_NAME(wc_coefficient)(op, &band, x, blocks, &spread),
+                        given = *coefficient;
+        WC_WHOLE index = WC_NAME(wc_index_of)(&ladder, given * (1 / spread), binned);
+        WC_REAL restored = WC_NAME(wc_value_of)(&ladder, index, binned) * spread;
+        index = (index < -WC_NARROW_MAX) | (index > WC_NARROW_MAX) ? WC_WIDE : index;
+        *coefficient = index == WC_WIDE ? given : restored;
         residuals[x] = (int16_t)index;
-        largest = WC_MAX(largest, size);
+        least = WC_MIN(least, index);
     }
-    row->wide |= largest > WC_NARROW_MAX;
-    WC_EACH_POINT (x, largest > WC_NARROW_MAX ? band.count : 0)
-        WC_NAME(wc_store_residual)
-        (op, band.slot + x,
-         WC_NAME(wc_index_of)(&ladder, WC_NAME(wc_orthonormal)(op, &band, x, blocks), binned));
+    WC_EACH_POINT (x, least == WC_WIDE ? band.count : 0) {
+        if (residuals[x] != WC_WIDE)
+            continue;
+        WC_REAL spread, *coefficient = WC_NAME(wc_coefficient)(op, &band, x, blocks, &spread);
+        WC_WHOLE index = WC_NAME(wc_index_of)(&ladder, *coefficient * (1 / spread), binned);
+        *coefficient = WC_NAME(wc_value_of)(&ladder, index, binned) * spread;
+        row->wide |= WC_NAME(wc_store_residual)(op, band.slot + x, index);
+    }
     WC_EACH_POINT (x, band.slots - band.count)
         residuals[band.count + x] = WC_ABSENT;
 }

@@ -82,18 +82,21 @@ enum {
     WC_FLAT_RUN = 1024
 };
 
+/* Loops over a row. An unrolled one has many loads under way at once; one that goes together also vectorises.
+ */
+// clang-format off
 #ifdef __CUDACC__
 typedef unsigned wc_bin_count;
-#define WC_EACH_POINT(x, count)                                                                              \
-    for (uint32_t x = row->first, stop = (uint32_t)(count); x < stop; x += WC_LANES)
-#define WC_EACH_POINT_TOGETHER(x, count) _Pragma("unroll 4") WC_EACH_POINT (x, count)
+#define WC_EACH_POINT(x, count) for (uint32_t x = row->first, stop = (uint32_t)(count); (x) < stop; (x) += WC_LANES)
+#define WC_EACH_POINT_UNROLLED(x, count) _Pragma("unroll 4") WC_EACH_POINT(x, count)
+#define WC_EACH_POINT_TOGETHER WC_EACH_POINT_UNROLLED
 #else
 typedef int64_t wc_bin_count;
-#define WC_EACH_POINT(x, count) for (size_t x = row->first, stop = (count); x < stop; x++)
-#define WC_EACH_POINT_TOGETHER(x, count)                                                                     \
-    WC_VECTORIZE                                                                                             \
-    WC_EACH_POINT (x, count)
+#define WC_EACH_POINT(x, count) for (size_t x = row->first, stop = (count); (x) < stop; (x)++)
+#define WC_EACH_POINT_UNROLLED WC_EACH_POINT
+#define WC_EACH_POINT_TOGETHER(x, count) WC_VECTORIZE WC_EACH_POINT(x, count)
 #endif
+// clang-format on
 
 /* On a GPU other threads may be at the same word. */
 WC_INLINE void wc_count_one(wc_bin_count *count) {

@@ -71,10 +71,8 @@ WC_INLINE void WC_NAME(wc_perform_row)(const wc_op *op, wc_op_kind kind, bool pl
     case WC_OP_EMIT:
         if (plain)
             WC_NAME(wc_emit_plain_row)
-            (op, row, WC_NAME(wc_reals)(&op->from, row->z, row->y),
-             WC_NAME(wc_reals)(&op->to, row->z, row->y));
-        else
-            WC_NAME(wc_emit_row)(op, row);
+        (op, row, WC_NAME(wc_reals)(&op->from, row->z, row->y), WC_NAME(wc_reals)(&op->to, row->z, row->y));
+        else WC_NAME(wc_emit_row)(op, row);
         break;
     default: break;
     }

@@ -15,8 +15,8 @@ WC_INLINE void WC_NAME(wc_note_exact)(const wc_op *op, WC_NAME(wc_row) * row, si
     row->exact++;
 }
 
-/* For the working type without corrections. The first loop stores nothing, so that its loads can go together.
- */
+/* For the working type without corrections. The first loop has no branches or stores, so that its loads can
+ * go together; the second is for masked points and huge errors. */
 WC_INLINE void WC_NAME(wc_measure_row)(const wc_op *op, WC_NAME(wc_row) * row) {
     WC_NAME(wc_rule) rule = row->rule;
     rule.integers = false;
@@ -24,16 +24,28 @@ WC_INLINE void WC_NAME(wc_measure_row)(const wc_op *op, WC_NAME(wc_row) * row) {
             scale = (WC_REAL)op->scene->error_scale;
     const WC_REAL *from = WC_NAME(wc_reals)(&op->from, row->z, row->y),
                   *values = WC_NAME(wc_reals)(&op->other, row->z, row->y);
-    bool masked = false;
-    WC_EACH_POINT_TOGETHER (x, op->size[2]) {
-        WC_REAL decoded = WC_NAME(wc_settle)(&rule, WC_NAME(wc_from_units)(from[x], middle, unit));
-        bool coded = WC_NAME(wc_is_coded)(&rule, values[x], false);
-        WC_NAME(wc_note_error)(row, coded ? WC_MATH(fabs)(decoded - values[x]) : 0, scale);
-        masked |= !coded;
+    WC_REAL worst = 0, limit = (WC_REAL)0x1p15 / scale;
+    unsigned long long squares = 0;
+    bool unusual = false;
+    WC_EACH_POINT_UNROLLED (x, op->size[2]) {
+        WC_REAL error = WC_MATH(fabs)(
+            WC_NAME(wc_settle)(&rule, WC_NAME(wc_from_units)(from[x], middle, unit)) - values[x]);
+        bool usual = WC_NAME(wc_is_coded)(&rule, values[x], false) & (error < limit);
+        error = usual ? error : 0;
+        worst = WC_MAX(worst, error);
+        squares += (uint32_t)(int32_t)WC_MATH(ceil)(error * scale * (error * scale));
+        unusual |= !usual;
     }
-    WC_EACH_POINT (x, masked ? op->size[2] : 0)
+    row->worst = WC_MAX(row->worst, worst);
+    row->squares.low += squares;
+    WC_EACH_POINT (x, unusual ? op->size[2] : 0) {
+        WC_REAL error = WC_MATH(fabs)(
+            WC_NAME(wc_settle)(&rule, WC_NAME(wc_from_units)(from[x], middle, unit)) - values[x]);
         if (!WC_NAME(wc_is_coded)(&rule, values[x], false))
             WC_NAME(wc_note_exact)(op, row, x);
+        else if (!(error < limit))
+            WC_NAME(wc_note_error)(row, error, scale);
+    }
 }
 
 WC_INLINE void WC_NAME(wc_correct_row)(const wc_op *op, WC_NAME(wc_row) * row) {

@@ -318,7 +318,7 @@ static void add_approximation(const stage *self, wc_op_kind kind, const wc_view 
     wc_script_add(self->script, &op, op.level.cells);
 }
 
-static void restore(const stage *self) {
+static void restore_approximation(const stage *self) {
     const wc_level *level = level_at(self, self->last);
     size_t before = self->blocks ? 0 : level->first_slot - level_at(self, 0)->first_slot;
     wc_view indices =
@@ -328,8 +328,6 @@ static void restore(const stage *self) {
         if (level->cells[axis] > 1)
             add_lines(self, WC_OP_SUM, &indices, axis, level->cells[axis]);
     add_approximation(self, WC_OP_PLACE, &indices);
-    add_levels(self, WC_OP_RESTORE);
-    synthesise(self);
 }
 
 static wc_op points_op(const stage *self, wc_op_kind kind) {
@@ -346,7 +344,8 @@ void wc_script_encode(wc_script *script, const wc_plan *plan, const wc_chunk_job
     analyse(&self, job);
     add_levels(&self, WC_OP_QUANTIZE);
     add_approximation(&self, WC_OP_DIFFER, NULL);
-    restore(&self);
+    restore_approximation(&self);
+    synthesise(&self);
     wc_op op = points_op(&self, WC_OP_CORRECT);
     op.other = job->view;
     op.to.data = work ? work->decoded : NULL;
@@ -357,7 +356,9 @@ void wc_script_decode(wc_script *script, const wc_plan *plan, const wc_work *wor
                       const wc_view *output) {
     stage self;
     set_stage(&self, script, plan, work);
-    restore(&self);
+    restore_approximation(&self);
+    add_levels(&self, WC_OP_RESTORE);
+    synthesise(&self);
     wc_op op = points_op(&self, WC_OP_EMIT);
     op.to = *output;
     op.coarsen = coarsen;

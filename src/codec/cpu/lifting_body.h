@@ -104,7 +104,7 @@ static void WC_NAME(lift_box)(const wc_op *op, const uint32_t box[3], bool forwa
         for (uint32_t y = 0; y < box[1]; y++) {
             if (forward)
                 WC_NAME(split_row)
-                (op, WC_NAME(wc_reals)(&op->from, z, y), box[2], plane + (size_t)y * box[2]);
+            (op, WC_NAME(wc_reals)(&op->from, z, y), box[2], plane + (size_t)y * box[2]);
             if (wc_has_axis(op->axes, 2))
                 WC_NAME(lift_row)(plane + (size_t)y * box[2], box[2], &lifting, forward);
         }
