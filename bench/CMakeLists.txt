@@ -2,3 +2,8 @@ if(WC_HAVE_CUDA)
   add_executable(bench_device device.c)
   target_link_libraries(bench_device PRIVATE wc_core CUDA::cudart_static)
 endif()
+
+if(WC_HAVE_CUDA AND HDF5_IS_PARALLEL)
+  add_executable(bench_in_situ in_situ.c)
+  target_link_libraries(bench_in_situ PRIVATE wavecompress_mpi wc_hdf5 CUDA::cudart_static)
+endif()

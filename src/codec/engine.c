@@ -85,7 +85,7 @@ static void describe_basis(wc_chunk_info *info, const wc_plan *plan) {
     info->method = wc_transform_name(basis->transform);
     info->quantizer = wc_spacing_name(basis->spacing);
     info->step = ldexp(basis->step, basis->exponent);
-    info->levels[0] = basis->stack;
+    info->levels[0] = WC_MIN(basis->stack, wc_bit_length(plan->extent[0] - 1));
     info->seamless = basis->seamless;
     info->corrected = plan->corrected;
     info->bins = basis->bins;

@@ -103,7 +103,8 @@ static wc_status make_job(wc_context *context, const wc_codebook *codebook, cons
     promise.rewritable |= chunk->place.rewritable && codebook->error_scale == 0;
     *job = (wc_chunk_job){.view = chunk_view(chunk), .method = WC_CONSTANT};
     bool classic = wc_is_classic(codebook->basis.transform), seamless = classic && codebook->basis.seamless;
-    if (seamless && chunk->range.valid && wc_can_transform(type, &promise, &codebook->range)) {
+    bool wanted = chunk->range.valid || codebook->counting;
+    if (seamless && wanted && wc_can_transform(type, &promise, &codebook->range)) {
         make_classic(job, chunk, &codebook->range, codebook->points);
         job->quantizer = wc_quantizer_choose(type, &promise, &codebook->range, codebook->points);
         return job->windows

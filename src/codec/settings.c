@@ -50,6 +50,8 @@ static const char *option_fault(const wc_settings *settings) {
 static const char *combination_fault(const wc_settings *settings) {
     if (settings->threshold > 0 && settings->drop > 0)
         return "the threshold is either a value or a share, not both";
+    if (settings->rewritable && wc_is_target(settings->mode))
+        return "a target promises nothing of later writes, so it cannot be rewritable";
     if (!wc_wants_classic(settings))
         return NULL;
     bool blocks = wc_classic_transform(settings) == WC_TRANSFORM_DCT8;

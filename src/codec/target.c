@@ -12,6 +12,7 @@
 #define ERROR_LEEWAY 0.03
 #define RATIO_LEEWAY 0.02
 #define LONGEST_MOVE 4.0
+#define USUAL_SLOPE 1.8 /* octaves of squared error for one of the step */
 
 enum {
     SAMPLE_ROUNDS = 5,
@@ -31,13 +32,30 @@ static bool is_classic(const wc_trainer *self) {
     return wc_is_classic(self->codebook->basis.transform);
 }
 
+/* Otherwise the step is that of the points. */
+static bool steps_coefficients(const wc_trainer *self) {
+    return is_classic(self) && !self->codebook->corrects;
+}
+
 static double range_octave(const wc_trainer *self) {
     return wc_log2(wc_range_width(self->sampler->range));
+}
+
+/* Below this, the largest coefficients would outgrow their indices, or the uniform bins. */
+static double finest_classic(const wc_trainer *self) {
+    const wc_basis *basis = &self->codebook->basis;
+    int halvings = basis->stack + basis->levels[0] + basis->levels[1] + basis->levels[2];
+    double finest =
+        range_octave(self) + WC_MIN(halvings, 30) / 2.0 - (wc_is_double(self->grid.type) ? 54 : 25);
+    if (!self->settings.bins || basis->spacing != WC_SPACING_UNIFORM)
+        return finest;
+    return WC_MAX(finest, wc_log2(2 * self->density.largest / self->settings.bins) + basis->exponent);
 }
 
 /* Steps go from below the values' own precision to where every coefficient is zero. */
 static double within_reach(const wc_trainer *self, double octave) {
     double top = range_octave(self), finest = top - (wc_is_double(self->grid.type) ? 54 : 28);
+    finest = steps_coefficients(self) ? finest_classic(self) : finest;
     return WC_MIN(WC_MAX(octave, WC_MAX(finest, -1020)), WC_MIN(top + 16, 1020));
 }
 
@@ -48,13 +66,13 @@ static wc_status set_step(wc_trainer *self, double octave) {
         for_ratio(self) ? wc_exp2(WC_MIN(octave, range_octave(self)) - 2) : self->settings.bound;
     double scale = WC_MIN(64 / reference, wc_is_double(self->grid.type) ? DBL_MAX : FLT_MAX);
     codebook->error_scale = wc_is_double(self->grid.type) ? scale : WC_MAX((float)scale, FLT_MIN);
-    if (is_classic(self)) {
+    if (steps_coefficients(self)) {
         wc_design_bins(&codebook->basis, &self->settings, &self->density,
                        wc_exp2(octave - codebook->basis.exponent));
         return WC_OK;
     }
     codebook->promise.bound = wc_exp2(octave - 1);
-    return wc_fit_weights(self, codebook->model.schedule);
+    return is_classic(self) ? WC_OK : wc_fit_weights(self, codebook->model.schedule);
 }
 
 static double rmse_of(const wc_trainer *self, const wc_outcome_sums *outcome) {
@@ -128,6 +146,9 @@ typedef struct probe {
 
 static bool is_better(const wc_trainer *self, const probe *tried, const probe *best) {
     bool met = is_met(self, tried->miss);
+    /* A finer step does worse once the bins or the indices run out. */
+    if (for_ratio(self) && met && is_met(self, best->miss))
+        return tried->rmse < best->rmse;
     return met != is_met(self, best->miss) ? met : fabs(tried->miss) < fabs(best->miss);
 }
 
@@ -184,8 +205,9 @@ static wc_status take_up(wc_trainer *self, int axes, bool every) {
     if (!axes) {
         double octave = target ? first_guess(self) : 0;
         codebook->promise.bound = target ? wc_exp2(octave - 1) : settings->bound;
-        self->slope =
-            for_ratio(self) ? WC_MIN(settings->bound / 10 / (double)wc_type_size(self->grid.type), 1) : 1.8;
+        self->slope = for_ratio(self)
+                          ? WC_MIN(settings->bound / 10 / (double)wc_type_size(self->grid.type), 1)
+                          : USUAL_SLOPE;
         wc_status status = wc_fit_wavelet(self);
         return status || !target ? status : set_step(self, octave);
     }
@@ -285,21 +307,31 @@ wc_status wc_choose_transform(wc_trainer *self) {
                     within_reach(self, candidates[chosen] ? self->octave + best.surprise : best.octave));
 }
 
+/* Where the bins or the precision run out, corrections take over, and the step becomes theirs. */
+static wc_status search_corrections(wc_trainer *self, wc_trial *trial, void *user, probe *best) {
+    wc_status status = set_step(self, best->octave);
+    self->codebook->corrects = true;
+    self->slope = USUAL_SLOPE;
+    if (!status)
+        status = set_step(self, first_guess(self));
+    return status ? status : search(self, trial, user, FIELD_ROUNDS, best);
+}
+
 wc_status wc_train_confirm(wc_trainer *self, wc_trial *trial, void *user) {
     wc_codebook *codebook = self->codebook;
     trial = trial ? trial : try_field;
-    probe best;
+    probe best = {0};
     fenv_t saved = wc_enter_arithmetic();
     wc_status status = search(self, trial, user, FIELD_ROUNDS, &best);
-    bool last_resort = !status && !for_ratio(self) && !is_met(self, best.miss);
+    if (!status && !for_ratio(self) && !is_met(self, best.miss) && is_classic(self))
+        status = search_corrections(self, trial, user, &best);
+    bool last_resort = !for_ratio(self) && !is_met(self, best.miss);
     if (!status && (last_resort || best.octave != self->octave)) {
-        /* No error is above the target if none is at any point. */
-        if (last_resort) {
-            codebook->corrects = true;
+        /* The mean error is within the target if every point's is. */
+        if (last_resort)
             codebook->promise.bound = self->settings.bound;
-        } else {
+        else
             status = set_step(self, best.octave);
-        }
         if (!status)
             status = trial(user, self, &best.outcome);
     }

@@ -138,7 +138,9 @@ static wc_status tally(wc_trainer *self, bool cropping) {
 }
 
 wc_status wc_find_density(wc_trainer *self, bool every) {
+    self->codebook->counting = true;
     wc_status status = reduce(self, count_jobs, every, &self->spectrum, sizeof self->spectrum);
+    self->codebook->counting = false;
     if (!status)
         wc_density_init(&self->density, &self->spectrum);
     return status;
