@@ -1,5 +1,5 @@
 add_library(wc_filter_parameters STATIC parameters.c)
-target_link_libraries(wc_filter_parameters PUBLIC m)
+target_link_libraries(wc_filter_parameters PUBLIC wc_codec)
 
 add_library(wc_filter_callbacks STATIC cause.c chunk.c dataset.c)
 target_link_libraries(wc_filter_callbacks PUBLIC wc_filter_parameters wc_codec)
