@@ -1,10 +1,9 @@
 /* Takes a call's chunks through their steps, several batches at a time. */
 #include "device.h"
 
-#include <sched.h>
-
 enum {
-    NOTE_ALIGNMENT = 16
+    NOTE_ALIGNMENT = 16,
+    PATIENCE = 1000
 };
 
 size_t wc_batch_size(uint64_t chunk_points) {
@@ -56,6 +55,7 @@ typedef struct run {
     void *call;
     wc_lane *lanes;
     size_t lane_count;
+    int idle;            /* rounds in which no batch could go on */
     size_t oldest, next; /* the batches under way */
 } run;
 
@@ -87,9 +87,13 @@ static wc_status advance(run *self) {
             return status;
         moved = true;
     }
-    if (!moved)
-        sched_yield();
-    return WC_OK;
+    self->idle = moved ? 0 : self->idle + 1;
+    if (self->idle < PATIENCE)
+        return WC_OK;
+    /* The GPU is shared or slow, and asking on and on would only hold up others. */
+    self->idle = 0;
+    return wc_gpu_check(self->context, cudaStreamSynchronize(lane_of(self, self->oldest)->stream),
+                        "running a kernel");
 }
 
 wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_step *const *steps, void *call) {
@@ -97,7 +101,7 @@ wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_ste
     int previous = wc_gpu_enter(context);
     bool nested = gpu->busy;
     run self = {context, steps, call, gpu->lanes + (nested ? WC_GPU_LANES : 0), nested ? 1 : WC_GPU_LANES,
-                0,       0};
+                0,       0,     0};
     gpu->busy = true;
     size_t batches = wc_divide_up(count, batch);
     wc_status status = wc_gpu_check(context, cudaEventRecord(gpu->queued, gpu->stream), "joining the stream");

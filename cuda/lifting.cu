@@ -231,7 +231,9 @@ template <class T> WC_DEVICE wc_view band_view(const wc_op &op, int parity) {
 }
 
 template <class T, bool FORWARD>
-__global__ void __launch_bounds__(LIFT_THREADS, sizeof(typename T::real) == 4 ? 3 : 1)
+__global__ void __launch_bounds__(LIFT_THREADS, sizeof(typename T::real) == 8 ? 1
+                                                : FORWARD                     ? 2
+                                                                              : 3)
     lift_level(const wc_op *ops, lift_tiles tiles) {
     typedef typename T::real real;
     __shared__ __align__(16) real tile[TILE_ROWS + 2 * REACH][TILE_WIDTH];

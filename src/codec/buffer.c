@@ -251,7 +251,7 @@ wc_status wc_decompress(wc_context *context, const void *compressed, size_t size
     if (capacity < self.bytes)
         return wc_fail(context, WC_ERROR_CAPACITY, "the values need %zu bytes, but the buffer has %zu",
                        self.bytes, capacity);
-    if ((!values && self.bytes) || (uintptr_t)values % self.value_size)
+    if ((!values && self.bytes) || (uintptr_t)values & (self.value_size - 1))
         return wc_fail(context, WC_ERROR_ARGUMENT, "the values are NULL, or not aligned to their size");
     status = bring_in(context, &compressed, size, &self.coded);
     if (!status && !wc_is_work_memory(context, values))

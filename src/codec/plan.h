@@ -34,7 +34,7 @@ struct wc_codebook {
     uint64_t whole[3], points; /* of a seamless field, with its range */
     wc_range range;
     bool counting; /* even chunks with no valid value count, or the histogram would depend on their shape */
-    bool large; /* the field can fill a GPU, so its chunks get many short streams */
+    bool large;    /* the field can fill a GPU, so its chunks get many short streams */
     wc_model model;
     wc_tables tables;
     size_t model_size;

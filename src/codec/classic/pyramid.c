@@ -130,14 +130,14 @@ int wc_chunk_needs(const wc_pyramid *pyramid, const wc_place *place, wc_need nee
     return count;
 }
 
-typedef struct patches {
+typedef struct patching {
     const wc_pyramid *pyramid;
     const wc_patch *list;
     int layer, exponent;
     wc_quantizer quantizer;
-} patches;
+} patching;
 
-static void approximate(wc_script *script, const patches *call, const wc_patch *patch,
+static void approximate(wc_script *script, const patching *call, const wc_patch *patch,
                         const wc_region *source, wc_op *op) {
     const wc_layer *layer = &call->pyramid->layer[call->layer];
     wc_region held = double_region(&patch->region, call->pyramid->layer[layer->inputs[0]].size, layer->axes);
@@ -153,7 +153,7 @@ static void approximate(wc_script *script, const patches *call, const wc_patch *
 }
 
 static void write_patch(const void *user, size_t index, wc_script *script) {
-    const patches *call = user;
+    const patching *call = user;
     const wc_layer *layer = &call->pyramid->layer[call->layer];
     const wc_patch *patch = &call->list[index];
     wc_script_begin(script, call->pyramid->type, &call->quantizer, call->exponent);
@@ -182,17 +182,17 @@ static void write_patch(const void *user, size_t index, wc_script *script) {
         approximate(script, call, patch, &needs[0].region, &op);
 }
 
-wc_status wc_pyramid_compute(wc_context *context, const wc_pyramid *pyramid, int layer, const wc_patch *list,
-                             size_t count) {
+wc_status wc_pyramid_compute(wc_context *context, const wc_pyramid *pyramid, int layer,
+                             const wc_patch *patches, size_t count) {
     if (!count)
         return WC_OK;
     fenv_t saved = wc_enter_arithmetic();
     wc_basis basis;
     describe_basis(pyramid, &basis);
     wc_promise promise = wc_classic_promise(&pyramid->settings, &pyramid->range);
-    patches call = {pyramid, list, layer, basis.exponent,
-                    wc_quantizer_choose(pyramid->type, &promise, &pyramid->range, pyramid->points)};
-    wc_errands errands = {write_patch, &call, &basis, 8 * wc_points(list->region.extent), NULL};
+    patching call = {pyramid, patches, layer, basis.exponent,
+                     wc_quantizer_choose(pyramid->type, &promise, &pyramid->range, pyramid->points)};
+    wc_errands errands = {write_patch, &call, &basis, 8 * wc_points(patches->region.extent), NULL};
     wc_status status = context->backend->perform(context, &errands, count);
     wc_leave_arithmetic(&saved);
     return status;

@@ -48,6 +48,9 @@ static void WC_NAME(scan_span)(WC_NAME(tally) * tally, const wc_sieve *sieve, co
 
 static wc_range WC_NAME(scan)(wc_type type, const wc_sieve *sieve, const wc_view *view) {
     const WC_WHOLE top = (WC_WHOLE)((WC_UNSIGNED)-1 >> 1);
+    enum {
+        ROWS_AHEAD = 6
+    };
     WC_NAME(tally) tally = {top, ~top, 0, (WC_UNSIGNED)-1, 0, 0};
     uint32_t rows = view->extent[1], width = view->extent[2];
     if (view->row_stride == width) {
@@ -57,6 +60,9 @@ static wc_range WC_NAME(scan)(wc_type type, const wc_sieve *sieve, const wc_view
     for (uint32_t z = 0; z < view->extent[0]; z++)
         for (uint32_t y = 0; y < rows; y++) {
             size_t first = z * view->plane_stride + y * view->row_stride;
+            if (rows > 1)
+                WC_NAME(prefetch_span)
+                (view, first + ROWS_AHEAD * view->row_stride, width, (size_t)wc_value_size(type));
             if (type == WC_NATIVE)
                 WC_NAME(scan_span)(&tally, sieve, (const WC_REAL *)view->data + first, width);
             for (uint32_t x = 0; type != WC_NATIVE && x < width; x += SPAN) {
