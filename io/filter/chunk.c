@@ -2,6 +2,8 @@
 #include "codec/engine.h"
 #include "filter.h"
 
+#include "codec/pages.h"
+
 #include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +86,7 @@ static bool decode(wc_context *context, const wc_filter_parameters *dataset, byt
         return wc_refuse(cause, "the chunk is of another type or shape than this dataset's chunks");
 
     out->size = points * wc_type_size(info.type);
-    out->data = malloc(out->size);
+    out->data = wc_malloc_dense(out->size);
     if (!out->data)
         return wc_refuse(cause, "out of memory for a chunk of %zu bytes", out->size);
 

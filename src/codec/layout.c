@@ -11,7 +11,7 @@ int wc_next_axes(const uint32_t size[3], wc_schedule schedule, int level) {
 
 /* The least multiple of `period` that reaches back past a whole group and `spread` more cells. */
 static uint32_t lag_beyond_group(uint64_t period, uint32_t spread) {
-    return (uint32_t)wc_round_up(WC_LANES + (uint64_t)spread, period);
+    return (uint32_t)wc_round_up(WC_LANES + (uint64_t)spread, WC_MAX(period, 1));
 }
 
 static void choose_lags(wc_level *level) {

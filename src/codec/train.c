@@ -255,8 +255,9 @@ static bool leaves_choice(const wc_trainer *self) {
 static wc_status find_sparse(wc_trainer *self, bool *sparse) {
     wc_status status = tally(self, true);
     double points = 0;
-    for (int index = 0; index < WC_CONTEXTS * WC_TOKENS; index++)
-        points += (double)self->histogram.count[index / WC_TOKENS][index % WC_TOKENS];
+    for (int context = 0; context < WC_CONTEXTS; context++)
+        for (int token = 0; token < WC_TOKENS; token++)
+            points += (double)self->histogram.count[context][token];
     *sparse = wc_histogram_bits(&self->histogram) < points;
     return status;
 }
@@ -299,7 +300,7 @@ wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_sett
         status = sampler->sum(sampler->user, status, &nothing, 1);
     }
     if (status || !self || !made)
-        return status;
+        return status ? status : WC_ERROR_MEMORY;
     describe_field(made, grid, settings, padding);
     self->context = context;
     self->sampler = sampler;

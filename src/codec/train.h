@@ -26,6 +26,6 @@ typedef wc_status wc_trial(void *user, wc_trainer *trainer, wc_outcome_sums *out
 
 /* Under a target this takes the place of finishing: it moves the step until a trial meets the target. The
  * last trial is of the final codebook. With `trial` NULL the sampler gives the chunks. */
-wc_status wc_train_confirm(wc_trainer *trainer, wc_trial *trial, void *user);
+wc_status wc_train_confirm(wc_trainer *self, wc_trial *trial, void *user);
 
 #endif

@@ -1,5 +1,5 @@
-! What the examples leave out of the module wavecompress_mpi: other types, fills, strides, idle ranks, options
-! and errors. Runs on three ranks.
+! What the examples leave out of the module wavecompress_mpi: other types, fills, strides, idle ranks, options,
+! transforms and errors. Runs on three ranks.
 program test_fortran_module
   use, intrinsic :: iso_fortran_env, only: int16, int64, real64
   use mpi_f08
@@ -9,7 +9,7 @@ program test_fortran_module
   integer(int64), parameter :: sizes(3) = [20, 14, 6], halves(3) = [20, 14, 3]
   real(real64), parameter :: land = -999.0625_real64
   character(*), parameter :: path = "fortran-module.h5"
-  real(real64) :: sea(20, 14, 6), decoded(20, 14, 6)
+  real(real64) :: sea(20, 14, 6), decoded(20, 14, 6), rmse
   integer(int16) :: pairs(2, 20, 14, 6), counts(20, 14, 6)
   type(wc_mpi_file) :: file
   type(wc_mpi_block) :: half, spaced
@@ -41,6 +41,7 @@ program test_fortran_module
   call wc_mpi_write(file, "refused", settings, wc_shape(WC_FLOAT64_F, sizes), half, sea, status)
   call expect(status == WC_ERROR_ARGUMENT_F, "refusing nine fills")
   call expect(index(wc_mpi_error(), "fill values") > 0, "naming the cause")
+  call try_transforms()
   call wc_mpi_close(file, status)
   call expect(status == WC_OK_F, "closing")
 
@@ -56,10 +57,36 @@ program test_fortran_module
   call expect(status == WC_OK_F .and. all((decoded == land) .eqv. (sea == land)), "keeping the fill")
   call expect(maxval(abs(decoded - sea)) <= 1e-3_real64 * (maxval(sea) - minval(sea, sea /= land)), "the bound")
   call expect(any(decoded /= sea), "using the bound")
+  call wc_mpi_read(file, "target", wc_shape(WC_FLOAT64_F, sizes), wc_mpi_block(count=sizes), decoded, status)
+  rmse = sqrt(sum((decoded - sea)**2) / count(sea /= land))
+  call expect(status == WC_OK_F .and. rmse <= 0.05_real64 .and. rmse > 0.045_real64, "the target")
   call wc_mpi_close(file, status)
   call MPI_Finalize()
 
 contains
+
+  ! Each refusal shows that its components arrive in their places.
+  subroutine try_transforms()
+    type(wc_settings) :: target
+    target = wc_settings(WC_MODE_RMSE_F, 0.05_real64, fills=[land], transform=WC_TRANSFORM_CDF53_F, &
+                         seamless=.true., levels=[2, 2, 0], table=reshape([1., 1., 2., 1., 1., 1.], [3, 2]))
+    call wc_mpi_write(file, "target", target, wc_shape(WC_FLOAT64_F, sizes), half, sea(:, :, first:), status)
+    call expect(status == WC_OK_F, "writing to a target")
+    target%table(3, 2) = -1
+    call refuse(target, "every step")
+    call refuse(wc_settings(WC_MODE_PSNR_F, 60, transform=WC_TRANSFORM_DCT8_F, seamless=.true.), "only a wavelet")
+    call refuse(wc_settings(WC_MODE_PSNR_F, 60, levels=[0, 0, 0]), "must have a level")
+    call refuse(wc_settings(WC_MODE_RATIO_F, 9, bins=WC_MAX_QUANTIZER_BINS_F + 1), "1024 bins")
+    call refuse(wc_settings(WC_MODE_RATIO_F, 9, threshold=2, drop=0.5_real64), "not both")
+    call refuse(wc_settings(WC_MODE_LOSSLESS_F, spacing=WC_SPACING_LLOYD_F), "need the fitted")
+  end subroutine
+
+  subroutine refuse(wrong, cause)
+    type(wc_settings), intent(in) :: wrong
+    character(*), intent(in) :: cause
+    call wc_mpi_write(file, "refused", wrong, wc_shape(WC_FLOAT64_F, sizes), half, sea, status)
+    call expect(index(wc_mpi_error(), cause) > 0, cause)
+  end subroutine
 
   subroutine expect(condition, subject)
     logical, intent(in) :: condition

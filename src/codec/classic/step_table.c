@@ -20,6 +20,7 @@ __attribute__((format(printf, 2, 3))) static wc_status refuse(const parser *self
     char sentence[200];
     va_list arguments;
     va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it is started just above.
     (void)vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
     if (self->cause_size)

@@ -1,6 +1,7 @@
 #include "worker.h"
 
 #include "codec/exact.h"
+#include "codec/pages.h"
 
 #include <stdlib.h>
 
@@ -14,7 +15,7 @@ bool wc_block_reserve(wc_block *block, size_t size) {
         return true;
     free(block->memory);
     /* Plain malloc() reuses freed memory better than aligned_alloc(), which matters to the filter. */
-    block->memory = malloc(size);
+    block->memory = wc_malloc_dense(size);
     block->size = block->memory ? size : 0;
     return block->memory;
 }
