@@ -79,7 +79,7 @@ wc_status wc_lane_perform(wc_context *context, wc_lane *lane, wc_spectrum *spect
 
 static wc_status start_errands(wc_context *context, wc_lane *lane, void *argument) {
     const wc_errands *errands = argument;
-    size_t scratch[WC_BATCH_CHUNKS], total = 0;
+    size_t scratch[WC_BATCH_CHUNKS] = {0}, total = 0;
     for (size_t number = 0; number < lane->count; number++) {
         wc_script measured = {0};
         errands->write(errands->user, lane->first + number, &measured);

@@ -62,7 +62,7 @@ static wc_range WC_NAME(scan)(wc_type type, const wc_sieve *sieve, const wc_view
             size_t first = z * view->plane_stride + y * view->row_stride;
             if (rows > 1)
                 WC_NAME(prefetch_span)
-                (view, first + ROWS_AHEAD * view->row_stride, width, (size_t)wc_value_size(type));
+            (view, first + ROWS_AHEAD * view->row_stride, width, (size_t)wc_value_size(type));
             if (type == WC_NATIVE)
                 WC_NAME(scan_span)(&tally, sieve, (const WC_REAL *)view->data + first, width);
             for (uint32_t x = 0; type != WC_NATIVE && x < width; x += SPAN) {
