@@ -58,10 +58,14 @@ configure() {
     cmake -S . -B "$build_dir" "$@" "${extra[@]}"
 }
 
-# The CPU code with the given sanitizers, any finding of which is fatal. Further arguments go to CMake.
+# The C code alone, with little optimisation. Arguments go to CMake.
+configure_debug() {
+    configure -DCMAKE_BUILD_TYPE=Debug -DWC_CUDA=OFF -DWC_FORTRAN=OFF -DCMAKE_C_FLAGS_DEBUG="-Og -g1" "$@"
+}
+
+# The same with the given sanitizers, any finding of which is fatal. Further arguments go to CMake.
 configure_sanitized() {
-    configure -DCMAKE_BUILD_TYPE=Debug -DWC_CUDA=OFF -DWC_FORTRAN=OFF -DCMAKE_C_FLAGS_DEBUG="-Og -g1" \
-        -DCMAKE_C_FLAGS="-fsanitize=$1 -fno-sanitize-recover=all" "${@:2}"
+    configure_debug -DCMAKE_C_FLAGS="-fsanitize=$1 -fno-sanitize-recover=all" "${@:2}"
 }
 
 build() {
