@@ -24,10 +24,6 @@ typedef struct wc_dataset {
 
 hid_t wc_native_type(wc_type type);
 
-/* An anonymous dataset in the format of HDF5 1.10, whatever the rest of the file has: only there do its
- * header and its chunk index carry checksums, without which one flipped bit could misplace a sound chunk. */
-hid_t wc_create_with_checksums(hid_t file, hid_t type, hid_t space, hid_t creation);
-
 /* Borrows `id` and `name`. Fails if the type is none of the codec's. */
 bool wc_dataset_describe(wc_dataset *dataset, hid_t id, const char *name, wc_error *error);
 
@@ -48,6 +44,10 @@ bool wc_dataset_read_chunk(const wc_dataset *dataset, const uint64_t *origin, vo
                            bool *filtered, wc_error *error);
 bool wc_dataset_write_chunk(const wc_dataset *dataset, const uint64_t *origin, const void *bytes, size_t size,
                             wc_error *error);
+
+/* For a dataset of any type: H5Dread_chunk(), whichever arguments this HDF5 gives it. */
+bool wc_hdf_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *skipped_filters, void *bytes,
+                       size_t size);
 
 /* Describes where the values lie, if they can be read without HDF5 for as long as the dataset is open. */
 bool wc_dataset_as_array(const wc_dataset *dataset, wc_raw_array *array);

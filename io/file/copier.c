@@ -73,24 +73,6 @@ static hid_t open_original(const wc_copier *copier, const wc_dataset_info *datas
     return copier->source->file < 0 ? H5I_INVALID_HID : wc_inventory_open(copier->source, dataset->object);
 }
 
-/* A compressed dataset takes the format of HDF5 1.10, whatever the rest of the file has: only there do its
- * header and its chunk index carry checksums, without which one flipped bit could misplace a sound chunk.
- * A change of format flushes the whole file, so it is not made for each dataset. */
-static bool use_checksums(wc_copier *copier, bool wanted) {
-    if (wanted == copier->with_checksums) {
-        return true;
-    }
-    if (wanted) {
-        wc_scoped_id access = H5Fget_access_plist(copier->file);
-        if (H5Pget_libver_bounds(access, &copier->own_format, NULL) < 0) {
-            return false;
-        }
-    }
-    copier->with_checksums = wanted;
-    return H5Fset_libver_bounds(copier->file, wanted ? H5F_LIBVER_V110 : copier->own_format,
-                                H5F_LIBVER_LATEST) >= 0;
-}
-
 /* Until it has a link, a replacement is kept alive by a count of its own. */
 wc_status wc_copier_replace(wc_copier *copier, const wc_dataset_info *dataset, const wc_storage *storage,
                             hid_t *id, char *cause) {
@@ -100,7 +82,8 @@ wc_status wc_copier_replace(wc_copier *copier, const wc_dataset_info *dataset, c
     wc_scoped_id space = space_for(original, dataset, storage->shape);
     wc_scoped_id creation = wc_storage_for_field(original, storage);
     wc_object_id identity;
-    bool ready = creation >= 0 && use_checksums(copier, storage->settings != NULL);
+    bool ready =
+        creation >= 0 && wc_format_use_checksums(&copier->format, copier->file, storage->settings != NULL);
     *id = ready ? H5Dcreate_anon(copier->file, type, space, creation, H5P_DEFAULT) : H5I_INVALID_HID;
     if (*id < 0 || H5Oincr_refcount(*id) < 0 || !wc_hdf_identify(*id, &identity)) {
         return wc_hdf_fail(cause, "cannot create %s", dataset->path);
@@ -223,7 +206,7 @@ static wc_status link_bare_array(wc_copier *copier, char *cause) {
 
 wc_status wc_copier_finish(wc_copier *copier, char *cause) {
     const wc_inventory *source = copier->source;
-    if (!use_checksums(copier, false)) {
+    if (!wc_format_use_checksums(&copier->format, copier->file, false)) {
         return wc_hdf_fail(cause, "cannot write the output");
     }
     if (source->file < 0) {

@@ -6,6 +6,7 @@
 #ifndef WC_FILE_COPIER_H
 #define WC_FILE_COPIER_H
 
+#include "format.h"
 #include "inventory.h"
 #include "storage.h"
 
@@ -22,8 +23,7 @@ typedef struct wc_copier {
     hid_t file;
     wc_copy_state *objects;   /* one for each of the source's */
     uint64_t lost_references; /* those to deleted objects, which became null */
-    bool with_checksums;      /* whether the file is set to a newer format than its own */
-    H5F_libver_t own_format;
+    wc_format format;
 } wc_copier;
 
 /* `file` is empty, and was created as the source's shell says. Free the copier after a failure too, and

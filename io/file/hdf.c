@@ -72,16 +72,6 @@ size_t wc_hdf_chunk_size(hid_t dataset, const hsize_t *origin) {
     return H5Dget_chunk_storage_size(dataset, origin, &size) < 0 ? 0 : size;
 }
 
-bool wc_hdf_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *skipped_filters, void *bytes,
-                       size_t size) {
-#if H5_VERSION_GE(2, 0, 0)
-    return H5Dread_chunk2(dataset, H5P_DEFAULT, origin, skipped_filters, bytes, &size) >= 0;
-#else
-    (void)size;
-    return H5Dread_chunk(dataset, H5P_DEFAULT, origin, skipped_filters, bytes) >= 0;
-#endif
-}
-
 /* To keep a share of its metadata cache clean, HDF5 walks the whole cache again and again once that is full.
  * Only parallel I/O needs such a share. */
 hid_t wc_hdf_file_access(void) {

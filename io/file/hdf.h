@@ -3,7 +3,7 @@
 #ifndef WC_FILE_HDF_H
 #define WC_FILE_HDF_H
 
-#include "io/field/error.h"
+#include "io/field/dataset.h"
 
 /* A handle of any kind that is closed when it goes out of scope. */
 #define wc_scoped_id __attribute__((cleanup(wc_hdf_close))) hid_t
@@ -35,8 +35,6 @@ void wc_hdf_reclaim(hid_t type, size_t count, void *values);
 
 /* The stored size of the chunk at `origin`; zero if it was never written. */
 size_t wc_hdf_chunk_size(hid_t dataset, const hsize_t *origin);
-bool wc_hdf_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *skipped_filters, void *bytes,
-                       size_t size);
 
 /* New file access properties, for the caller to close, that suit files of very many objects. */
 hid_t wc_hdf_file_access(void);

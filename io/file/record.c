@@ -19,6 +19,14 @@ const char *wc_mode_name(wc_mode mode) {
     return "unknown";
 }
 
+double wc_psnr(double low, double high, double rmse) {
+    return (double)(20 * log10l(((long double)high - low) / rmse));
+}
+
+bool wc_reaches_ratio(uint64_t raw_bytes, uint64_t stored_bytes, double ratio) {
+    return (double)raw_bytes / (double)stored_bytes >= ratio;
+}
+
 static const char *const record_attributes[] = {
     WC_ATTRIBUTE_MODE,      WC_ATTRIBUTE_BOUND, WC_ATTRIBUTE_TARGET,
     WC_ATTRIBUTE_MAX_ERROR, WC_ATTRIBUTE_RMSE,  WC_ATTRIBUTE_PSNR,

@@ -1,5 +1,4 @@
-/* The promise that a dataset carries: its bound or target, and what was measured, kept as plain attributes.
- */
+/* The promise that a dataset carries in plain attributes: its bound or target, and what was measured. */
 #ifndef WC_FILE_RECORD_H
 #define WC_FILE_RECORD_H
 
@@ -30,6 +29,10 @@ const char *wc_mode_name(wc_mode mode);
 
 /* Auto if no transform has that name. */
 wc_transform wc_transform_named(const char *name);
+
+/* The measures that targets are set in. The PSNR is not finite if there is no error. */
+double wc_psnr(double low, double high, double rmse);
+bool wc_reaches_ratio(uint64_t raw_bytes, uint64_t stored_bytes, double ratio);
 
 bool wc_is_record_attribute(const char *name);
 

@@ -4,6 +4,7 @@
 #include "values.h"
 #include "wavecompress_hdf5.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Beyond HDF5's default of 8, attributes move into two B-trees and a heap, which outweigh a small field, and
@@ -66,7 +67,8 @@ static bool set_filter(hid_t creation, const wc_settings *settings) {
     H5Pfill_value_defined(creation, &state);
     H5Pget_fill_value(creation, H5T_NATIVE_DOUBLE, &known);
     for (int k = 0; k < settings->fill_count; k++) {
-        if (state != H5D_FILL_VALUE_USER_DEFINED || settings->fills[k] != known) {
+        if (isfinite(settings->fills[k]) &&
+            (state != H5D_FILL_VALUE_USER_DEFINED || settings->fills[k] != known)) {
             return H5Pset_wavecompress_sentinel(creation, settings->fills[k]) >= 0;
         }
     }

@@ -12,7 +12,7 @@ typedef struct wc_storage {
 
 /* These return creation properties for the caller to close, or a negative value. */
 
-/* For a dataset that the pipeline fills. `original`, which is negative for a bare array, gives the fill value
+/* For a dataset that the pipeline fills. `original`, which is negative if there is none, gives the fill value
  * and the tracking of attributes. */
 hid_t wc_storage_for_field(hid_t original, const wc_storage *storage);
 

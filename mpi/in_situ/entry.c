@@ -1,7 +1,9 @@
 #include "entry.h"
 
 #include "file.h"
-#include "io/file/record.h"
+#include "io/file/format.h"
+#include "io/file/storage.h"
+#include "mpi/promise.h"
 #include "wavecompress_hdf5.h"
 
 #include <math.h>
@@ -70,38 +72,33 @@ bool wc_entry_find(wc_entry *entry, const wc_shape *shape, const wc_settings *se
     return true;
 }
 
-static bool set_filter(hid_t creation, const wc_settings *settings) {
-    H5Z_wavecompress_mode_t mode = settings->mode == WC_MODE_LOSSLESS || wc_is_target(settings->mode)
-                                       ? H5Z_WAVECOMPRESS_LOSSLESS
-                                   : settings->mode == WC_MODE_POINTWISE ? H5Z_WAVECOMPRESS_POINTWISE
-                                                                         : H5Z_WAVECOMPRESS_ABSOLUTE;
-    bool has_sentinel = settings->fill_count > 0 && isfinite(settings->fills[0]);
-    return H5Pset_wavecompress(creation, mode, mode == H5Z_WAVECOMPRESS_LOSSLESS ? 0 : settings->bound) >=
-               0 &&
-           (!has_sentinel || H5Pset_wavecompress_sentinel(creation, settings->fills[0]) >= 0);
+static hid_t space_of(const wc_shape *shape, bool stepped) {
+    hsize_t size[H5S_MAX_RANK];
+    hsize_t limit[H5S_MAX_RANK];
+    for (int a = 0; a < shape->rank; a++) {
+        size[a] = shape->size[a];
+        limit[a] = stepped && a == 0 ? H5S_UNLIMITED : size[a];
+    }
+    return H5Screate_simple(shape->rank, size, limit);
 }
 
 static bool create(wc_entry *entry, const wc_layout *layout) {
-    hsize_t size[H5S_MAX_RANK] = {1};
-    hsize_t limit[H5S_MAX_RANK] = {H5S_UNLIMITED};
-    hsize_t chunk[H5S_MAX_RANK] = {1};
-    int rank = layout->shape.rank + entry->stepped;
-    for (int a = entry->stepped; a < rank; a++) {
-        size[a] = limit[a] = layout->shape.size[a - entry->stepped];
-        chunk[a] = layout->chunk[a - entry->stepped];
-    }
-    hid_t space = H5Screate_simple(rank, size, limit);
-    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-    hid_t id = H5I_INVALID_HID;
-    if (H5Pset_chunk(creation, rank, chunk) >= 0 && set_filter(creation, &layout->settings))
-        id =
-            wc_create_with_checksums(entry->store->file, wc_native_type(layout->shape.type), space, creation);
-    if (id < 0)
-        wc_error_hdf5(error_of(entry), "cannot create %s", entry->name);
-    H5Pclose(creation);
-    H5Sclose(space);
+    hid_t file = entry->store->file;
+    wc_shape shape = entry->stepped ? wc_shape_of_steps(&layout->shape, 1) : layout->shape;
+    uint64_t chunk[WC_MAX_RANK] = {1};
+    memcpy(chunk + entry->stepped, layout->chunk, (size_t)layout->shape.rank * sizeof *chunk);
+    wc_scoped_id space = space_of(&shape, entry->stepped);
+    wc_scoped_id creation =
+        wc_storage_for_field(H5I_INVALID_HID, &(wc_storage){&shape, chunk, &layout->settings});
+    wc_format format = {0};
+    hid_t id = creation >= 0 && wc_format_use_checksums(&format, file, true)
+                   ? H5Dcreate_anon(file, wc_native_type(shape.type), space, creation, H5P_DEFAULT)
+                   : H5I_INVALID_HID;
     entry->fresh = true;
-    return id >= 0 && adopt(entry, id);
+    bool made = id >= 0 ? adopt(entry, id) : wc_error_hdf5(error_of(entry), "cannot create %s", entry->name);
+    return (wc_format_use_checksums(&format, file, false) ||
+            wc_error_hdf5(error_of(entry), "cannot create %s", entry->name)) &&
+           made;
 }
 
 static bool set_steps(wc_entry *entry, uint64_t steps) {
@@ -129,23 +126,6 @@ static wc_fills fills_of(const wc_dataset *dataset) {
     return fills;
 }
 
-/* A target is recorded as it was asked for, if it was met. */
-static wc_promise promise_of_step(const wc_entry *entry, const wc_result *result) {
-    bool target = wc_is_target(result->mode);
-    double low = 0;
-    double high = 0;
-    wc_range_limits(&result->range, &low, &high);
-    wc_promise promise = {.known = true,
-                          .mode = target ? entry->mode : result->mode,
-                          .bound = target ? entry->bound : result->bound,
-                          .measured = true,
-                          .max_error = result->max_error,
-                          .rmse = result->choices.rmse,
-                          .psnr = (double)(20 * log10l(((long double)high - low) / result->choices.rmse)),
-                          .transform = result->choices.transform};
-    return result->choices.met ? promise : wc_promise_for_each_point(&promise);
-}
-
 /* The weaker of two targets of one kind holds for all steps together. Of others, only the largest error. */
 static wc_promise join(wc_promise earlier, wc_promise step) {
     if (earlier.mode != step.mode) {
@@ -166,7 +146,9 @@ static wc_promise join(wc_promise earlier, wc_promise step) {
 
 static bool record(const wc_entry *entry, const wc_result *result) {
     const wc_dataset *dataset = &entry->target.dataset;
-    wc_promise promise = promise_of_step(entry, result);
+    wc_promise promise = wc_promise_of_result(entry->mode, entry->bound, result);
+    if (!result->choices.met)
+        promise = wc_promise_for_each_point(&promise);
     if (entry->step > 0)
         promise = join(promise_of(dataset->id), promise);
     wc_fills fills = fills_of(dataset);

@@ -1,7 +1,7 @@
 #include "compress.h"
 
 #include "fields.h"
-#include "targets.h"
+#include "mpi/promise.h"
 #include "text.h"
 
 #include <math.h>
@@ -89,19 +89,6 @@ static void warn_of_shortfalls(session *s, const wc_dataset_info *dataset, const
     }
 }
 
-/* The pipeline has turned a PSNR into an RMSE; the record keeps what the user asked for. */
-static wc_promise promise_of(const wc_settings *asked, const wc_result *result, const double ends[2]) {
-    bool target = wc_is_target(result->mode);
-    return (wc_promise){.known = true,
-                        .mode = target ? asked->mode : result->mode,
-                        .bound = target ? asked->bound : result->bound,
-                        .measured = true,
-                        .max_error = result->max_error,
-                        .rmse = result->choices.rmse,
-                        .psnr = psnr_of(ends[0], ends[1], result->choices.rmse),
-                        .transform = result->choices.transform};
-}
-
 static void note_result(compression *c, size_t task, const wc_result *result) {
     wc_dataset_info *dataset = dataset_of(&c->rewrite, task);
     const wc_settings *asked = &c->rewrite.tasks.plans[task]->settings;
@@ -111,12 +98,12 @@ static void note_result(compression *c, size_t task, const wc_result *result) {
     for (int k = 0; k < result->fill_count; k++) {
         wc_fills_add(&dataset->fills, dataset->shape.type, result->fills[k]);
     }
-    wc_promise promise = promise_of(asked, result, ends);
+    wc_promise promise = wc_promise_of_result(asked->mode, asked->bound, result);
     outcome *done = &c->outcomes[c->rewrite.tasks.plans[task]->dataset];
     done->compressed = true;
     done->result = *result;
-    done->missed =
-        asked->mode == WC_MODE_RATIO && !reaches_ratio(result->raw_bytes, result->stored_bytes, asked->bound);
+    done->missed = asked->mode == WC_MODE_RATIO &&
+                   !wc_reaches_ratio(result->raw_bytes, result->stored_bytes, asked->bound);
     done->targeted = wc_is_target(asked->mode);
     done->promise = wc_promise_after(&dataset->promise, &promise, fmax(fabs(ends[0]), fabs(ends[1])));
     warn_of_shortfalls(c->rewrite.session, dataset, asked, done);

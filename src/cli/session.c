@@ -11,9 +11,7 @@ wc_status agree(session *s, wc_status local) {
 }
 
 wc_status start_serial_codec(wc_context **context, char *cause) {
-    wc_status status = wc_context_create_serial(WC_SIMD_AUTO, context);
-    return status == WC_OK ? status
-                           : wc_refuse(cause, status, "cannot start the codec; check WAVECOMPRESS_SIMD");
+    return wc_context_create_serial(WC_SIMD_AUTO, context) == WC_OK ? WC_OK : wc_out_of_memory(cause);
 }
 
 bool prints_text(const session *s) {

@@ -1,6 +1,5 @@
 #include "sweep.h"
 #include "table.h"
-#include "targets.h"
 #include "text.h"
 
 static double rmse_of(const wc_deviation *d) {
@@ -8,7 +7,7 @@ static double rmse_of(const wc_deviation *d) {
 }
 
 static double trial_psnr(const trial *t) {
-    return psnr_of(t->deviation.low, t->deviation.high, rmse_of(&t->deviation));
+    return wc_psnr(t->deviation.low, t->deviation.high, rmse_of(&t->deviation));
 }
 
 static uint64_t sample_bytes(const field_sample *sample) {

@@ -2,7 +2,6 @@
 
 #include "io/file/compare.h"
 #include "io/file/input.h"
-#include "targets.h"
 
 #include <stdlib.h>
 
@@ -48,7 +47,7 @@ static bool misses_target(const finding *f, const wc_dataset_info *dataset) {
     case WC_MODE_PSNR: return !(f->comparison.psnr >= f->bound);
     case WC_MODE_RMSE: return !(f->comparison.rmse <= f->bound);
     case WC_MODE_RATIO:
-        return dataset->ours && !reaches_ratio(dataset->raw_bytes, dataset->stored_bytes, f->bound);
+        return dataset->ours && !wc_reaches_ratio(dataset->raw_bytes, dataset->stored_bytes, f->bound);
     default: return false;
     }
 }

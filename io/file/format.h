@@ -1,0 +1,18 @@
+/* A compressed dataset takes the format of HDF5 1.10, whatever the rest of the file has: only there do its
+ * header and its chunk index carry checksums, without which one flipped bit could misplace a sound chunk. */
+#ifndef WC_FILE_FORMAT_H
+#define WC_FILE_FORMAT_H
+
+#include "hdf.h"
+
+/* All zero while the file is in its own format. */
+typedef struct wc_format {
+    bool with_checksums;
+    H5F_libver_t own;
+} wc_format;
+
+/* Sets the format of the objects that are created next. Each change flushes the whole file, so leave it set
+ * while creating many. */
+bool wc_format_use_checksums(wc_format *format, hid_t file, bool wanted);
+
+#endif

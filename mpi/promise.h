@@ -1,0 +1,25 @@
+/* From what the pipeline did to a field, to what its dataset records. */
+#ifndef WC_PROMISE_H
+#define WC_PROMISE_H
+
+#include "io/file/record.h"
+#include "pipeline.h"
+
+/* `mode` and `bound` are as they were asked for. A target is recorded so, though the pipeline has turned a
+ * PSNR into an RMSE. */
+static inline wc_promise wc_promise_of_result(wc_mode mode, double bound, const wc_result *result) {
+    bool target = wc_is_target(result->mode);
+    double low = 0;
+    double high = 0;
+    wc_range_limits(&result->range, &low, &high);
+    return (wc_promise){.known = true,
+                        .mode = target ? mode : result->mode,
+                        .bound = target ? bound : result->bound,
+                        .measured = true,
+                        .max_error = result->max_error,
+                        .rmse = result->choices.rmse,
+                        .psnr = wc_psnr(low, high, result->choices.rmse),
+                        .transform = result->choices.transform};
+}
+
+#endif
