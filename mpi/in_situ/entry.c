@@ -47,6 +47,9 @@ bool wc_entry_find(wc_entry *entry, const wc_shape *shape, const wc_settings *se
     hid_t file = entry->store->file;
     entry->mode = settings->mode;
     entry->bound = settings->bound;
+    if (settings->mode == WC_MODE_POINTWISE && settings->bound >= 1)
+        return wc_error_set(error, WC_ERROR_ARGUMENT,
+                            "a pointwise bound is a share of each value, and must be below 1");
     /* This fails if a group on the path is missing, which is as good as no. */
     if (H5Lexists(file, entry->name, H5P_DEFAULT) <= 0)
         return true;

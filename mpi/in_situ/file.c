@@ -105,12 +105,15 @@ static wc_status create_job(MPI_Comm comm, const wc_options *options, wc_job **j
     return remember(status, wc_job_error(*job));
 }
 
-static wc_status open_in_job(wc_job *job, const char *path, wc_mpi_access access, wc_mpi_file **file) {
+static wc_status open_in_job(wc_job *job, const char *path, wc_mpi_access access, const wc_options *options,
+                             wc_mpi_file **file) {
     wc_team *team = &job->all;
     wc_hdf5_printer printer = wc_job_enter(job);
     wc_mpi_file *made = wc_error_calloc(&team->error, 1, sizeof *made);
     if (!file)
         wc_error_set(&team->error, WC_ERROR_ARGUMENT, "there is nowhere to return the file");
+    if (options && options->struct_size <= sizeof options->struct_size)
+        wc_error_set(&team->error, WC_ERROR_ARGUMENT, "the options did not start from wc_default_options()");
     if (wc_team_agree(team) && made) {
         made->job = job;
         open_file(made, path, access);
@@ -132,7 +135,7 @@ wc_status wc_mpi_open(MPI_Comm comm, const char *path, wc_mpi_access access, con
     wc_job *job = NULL;
     wc_status status = create_job(comm, options, &job);
     if (status == WC_OK)
-        status = open_in_job(job, path, access, file);
+        status = open_in_job(job, path, access, options, file);
     if (status != WC_OK)
         wc_job_free(job);
     return status;

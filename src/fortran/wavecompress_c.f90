@@ -67,6 +67,15 @@ module wavecompress_c
       integer(c_size_t), value :: struct_size
     end subroutine
 
+    integer(c_int) function c_parse_step_table(text, size, table, cause, cause_size) &
+      bind(c, name="wc_parse_step_table")
+      import
+      character(kind=c_char), intent(in) :: text(*)
+      integer(c_size_t), value :: size, cause_size
+      type(c_step_table), intent(out) :: table
+      character(kind=c_char), intent(inout) :: cause(*)
+    end function
+
     integer(c_int) function c_open(comm, path, access, options, file) bind(c, name="wc_mpi_open_fortran")
       import
       integer(c_int), value :: comm, access

@@ -9,7 +9,7 @@ module wavecompress_mpi
   private
 
   public :: wc_mpi_open, wc_mpi_close, wc_mpi_error, wc_mpi_write, wc_mpi_append
-  public :: wc_mpi_shape, wc_mpi_read, wc_mpi_read_step
+  public :: wc_mpi_shape, wc_mpi_read, wc_mpi_read_step, wc_parse_step_table
 
   integer, parameter, public :: WC_OK_F = 0, WC_ERROR_ARGUMENT_F = 1, WC_ERROR_MEMORY_F = 2, &
                                 WC_ERROR_CAPACITY_F = 3, WC_ERROR_DAMAGED_F = 4, WC_ERROR_VERSION_F = 5, &
@@ -109,9 +109,8 @@ contains
     type(wc_mpi_block), intent(in) :: block
     type(*), intent(in) :: values(*)
     integer, intent(out) :: status
-    type(c_settings) :: chosen
-    call convert_settings(settings, chosen)
-    status = c_write(file%handle, c_text(name), chosen, to_c_shape(shape), to_c_block(block), values)
+    status = c_write(file%handle, c_text(name), to_c_settings(settings), to_c_shape(shape), to_c_block(block), &
+                     values)
   end subroutine
 
   subroutine wc_mpi_append(file, name, settings, shape, block, values, status)
@@ -122,9 +121,8 @@ contains
     type(wc_mpi_block), intent(in) :: block
     type(*), intent(in) :: values(*)
     integer, intent(out) :: status
-    type(c_settings) :: chosen
-    call convert_settings(settings, chosen)
-    status = c_append(file%handle, c_text(name), chosen, to_c_shape(shape), to_c_block(block), values)
+    status = c_append(file%handle, c_text(name), to_c_settings(settings), to_c_shape(shape), to_c_block(block), &
+                      values)
   end subroutine
 
   !> The shape of an appended dataset ends with the number of steps.
@@ -162,6 +160,21 @@ contains
                          values)
   end subroutine
 
+  !> Reads text whose lines end in new_line("a") into a table for wc_settings. After a failure the table is not
+  !> allocated, and `cause` names the line.
+  subroutine wc_parse_step_table(text, table, status, cause)
+    character(*), intent(in) :: text
+    real(c_float), allocatable, intent(out) :: table(:, :)
+    integer, intent(out) :: status
+    character(*), intent(out), optional :: cause
+    type(c_step_table) :: found
+    character(256, c_char) :: sentence
+    sentence = c_null_char
+    status = c_parse_step_table(text, len(text, c_size_t), found, sentence, len(sentence, c_size_t))
+    if (status == WC_OK_F) table = reshape(found%step, [found%columns, found%rows])
+    if (present(cause)) cause = sentence(:index(sentence, c_null_char) - 1)
+  end subroutine
+
   pure function c_text(text)
     character(*), intent(in) :: text
     character(len_trim(text) + 1, c_char) :: c_text
@@ -169,9 +182,9 @@ contains
   end function
 
   ! Counts that are too large go on to the library, which refuses them on all ranks alike.
-  subroutine convert_settings(settings, chosen)
+  function to_c_settings(settings) result(chosen)
     type(wc_settings), intent(in) :: settings
-    type(c_settings), intent(out) :: chosen
+    type(c_settings) :: chosen
     call c_init_settings(chosen, c_sizeof(chosen))
     chosen%mode = settings%mode
     chosen%bound = settings%bound
@@ -192,7 +205,7 @@ contains
       chosen%table = c_step_table(size(settings%table, 2), size(settings%table, 1), &
                                   reshape(settings%table, [MAX_STEPS], pad=[0.0_c_float]))
     end if
-  end subroutine
+  end function
 
   pure function slowest_first(axes, origin) result(reversed)
     integer(c_int64_t), allocatable, intent(in) :: axes(:)

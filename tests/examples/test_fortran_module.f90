@@ -68,8 +68,15 @@ contains
   ! Each refusal shows that its components arrive in their places.
   subroutine try_transforms()
     type(wc_settings) :: target
+    character(80) :: cause
     target = wc_settings(WC_MODE_RMSE_F, 0.05_real64, fills=[land], transform=WC_TRANSFORM_CDF53_F, &
-                         seamless=.true., levels=[2, 2, 0], table=reshape([1., 1., 2., 1., 1., 1.], [3, 2]))
+                         seamless=.true., levels=[2, 2, 0])
+    call wc_parse_step_table("1 1 2"//new_line("a")//"1 x 1", target%table, status, cause)
+    call expect(status == WC_ERROR_ARGUMENT_F .and. .not. allocated(target%table), "refusing a table")
+    call expect(cause == 'line 2: "x" is not a number', "naming the table's line")
+    call wc_parse_step_table("1, 1, 2 # finest"//new_line("a")//"1, 1, 1", target%table, status)
+    call expect(status == WC_OK_F, "reading a table")
+    call expect(all(target%table == reshape([1., 1., 2., 1., 1., 1.], [3, 2])), "the table's order")
     call wc_mpi_write(file, "target", target, wc_shape(WC_FLOAT64_F, sizes), half, sea(:, :, first:), status)
     call expect(status == WC_OK_F, "writing to a target")
     target%table(3, 2) = -1
@@ -78,6 +85,7 @@ contains
     call refuse(wc_settings(WC_MODE_PSNR_F, 60, levels=[0, 0, 0]), "must have a level")
     call refuse(wc_settings(WC_MODE_RATIO_F, 9, bins=WC_MAX_QUANTIZER_BINS_F + 1), "1024 bins")
     call refuse(wc_settings(WC_MODE_RATIO_F, 9, threshold=2, drop=0.5_real64), "not both")
+    call refuse(wc_settings(WC_MODE_POINTWISE_F, 1), "below 1")
     call refuse(wc_settings(WC_MODE_LOSSLESS_F, spacing=WC_SPACING_LLOYD_F), "need the fitted")
   end subroutine
 
