@@ -1,5 +1,6 @@
 #include "attributes.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,6 +114,21 @@ double *wc_attribute_numbers(hid_t object, const char *name, size_t *count, bool
         return NULL;
     }
     return values;
+}
+
+double wc_attribute_number(hid_t object, const char *name) {
+    size_t count = 0;
+    bool single = false;
+    double *values = wc_attribute_numbers(object, name, &count, &single);
+    double number = values && count == 1 ? values[0] : NAN;
+    free(values);
+    return number;
+}
+
+void wc_erase_attribute(hid_t object, const char *name) {
+    if (H5Aexists(object, name) > 0) {
+        H5Adelete(object, name);
+    }
 }
 
 bool wc_write_text_attribute(hid_t object, const char *name, const char *text) {

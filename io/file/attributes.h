@@ -17,6 +17,12 @@ char *wc_attribute_text(hid_t object, const char *name);
  * they were stored as 32-bit floats. */
 double *wc_attribute_numbers(hid_t object, const char *name, size_t *count, bool *single);
 
+/* NaN unless it is one number. */
+double wc_attribute_number(hid_t object, const char *name);
+
+/* Does nothing if it is absent. */
+void wc_erase_attribute(hid_t object, const char *name);
+
 bool wc_write_text_attribute(hid_t object, const char *name, const char *text);
 bool wc_write_number_attribute(hid_t object, const char *name, const double *values, size_t count);
 

@@ -117,9 +117,7 @@ wc_status wc_excerpt_record(hid_t id, const wc_dataset_info *dataset, const wc_w
         length += snprintf(text + length, sizeof text - (size_t)length, "%s%" PRIu64 ":%" PRIu64 ":%" PRIu64,
                            axis ? "," : "", window->start[axis], window->stop[axis], window->step);
     }
-    if (H5Aexists(id, REGION_ATTRIBUTE) > 0) {
-        H5Adelete(id, REGION_ATTRIBUTE);
-    }
+    wc_erase_attribute(id, REGION_ATTRIBUTE);
     return wc_write_text_attribute(id, REGION_ATTRIBUTE, text)
                ? WC_OK
                : wc_hdf_fail(cause, "cannot record the region of %s", dataset->path);

@@ -42,24 +42,12 @@ bool wc_is_record_attribute(const char *name) {
 
 void wc_promise_erase(hid_t dataset) {
     for (const char *const *name = record_attributes; *name; name++) {
-        if (H5Aexists(dataset, *name) > 0) {
-            H5Adelete(dataset, *name);
-        }
+        wc_erase_attribute(dataset, *name);
     }
 }
 
 static const char *bound_attribute(wc_mode mode) {
     return wc_is_target(mode) ? WC_ATTRIBUTE_TARGET : WC_ATTRIBUTE_BOUND;
-}
-
-/* NaN if there is none. */
-static double read_number(hid_t dataset, const char *name) {
-    size_t count = 0;
-    bool single = false;
-    double *values = wc_attribute_numbers(dataset, name, &count, &single);
-    double number = values && count == 1 ? values[0] : NAN;
-    free(values);
-    return number;
 }
 
 wc_transform wc_transform_named(const char *name) {
@@ -79,18 +67,18 @@ static wc_transform read_transform(hid_t dataset) {
 }
 
 static wc_promise read_promise_of(hid_t dataset, wc_mode mode) {
-    double bound = read_number(dataset, bound_attribute(mode));
+    double bound = wc_attribute_number(dataset, bound_attribute(mode));
     if (!(bound >= 0)) {
         return (wc_promise){0};
     }
-    double max_error = read_number(dataset, WC_ATTRIBUTE_MAX_ERROR);
+    double max_error = wc_attribute_number(dataset, WC_ATTRIBUTE_MAX_ERROR);
     return (wc_promise){.known = true,
                         .mode = mode,
                         .bound = bound,
                         .measured = max_error >= 0,
                         .max_error = fmax(max_error, 0),
-                        .rmse = wc_is_target(mode) ? read_number(dataset, WC_ATTRIBUTE_RMSE) : NAN,
-                        .psnr = wc_is_target(mode) ? read_number(dataset, WC_ATTRIBUTE_PSNR) : NAN,
+                        .rmse = wc_is_target(mode) ? wc_attribute_number(dataset, WC_ATTRIBUTE_RMSE) : NAN,
+                        .psnr = wc_is_target(mode) ? wc_attribute_number(dataset, WC_ATTRIBUTE_PSNR) : NAN,
                         .transform = read_transform(dataset)};
 }
 

@@ -1,56 +1,16 @@
 #include "flags.h"
 #include "method.h"
 #include "resources.h"
+#include "signals.h"
 #include "wavecompress_hdf5.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     EXIT_USAGE = 2
 };
-
-static volatile sig_atomic_t stop_requested;
-
-/* Well inside the 30 s that Slurm waits, by default, before it kills. */
-#define GRACE_SECONDS 10
-
-static bool speaks_for_job;
-
-/* For work that cannot be broken off, such as a long copy inside HDF5. What it leaves is what a killed rank
- * does: no output, and a journal that is still good. */
-static void give_up(int signal_number) {
-    static const char words[] = "wavecompress: interrupted, and ended without waiting for the work in hand; "
-                                "compress goes on from here with --resume\n";
-    (void)signal_number;
-    ssize_t written = speaks_for_job ? write(STDERR_FILENO, words, sizeof words - 1) : 0;
-    (void)written;
-    _exit(EXIT_FAILURE);
-}
-
-static void request_stop(int signal_number) {
-    (void)signal_number;
-    if (!stop_requested) {
-        stop_requested = 1;
-        signal(SIGALRM, give_up);
-        alarm(GRACE_SECONDS + !speaks_for_job);
-    }
-}
-
-/* A stop ends the job at the next round, so that the unfinished output is removed. A write past the limit on
- * file size then fails like any other. */
-static void handle_signals(void) {
-    static const int stops[] = {SIGTERM, SIGINT, SIGHUP};
-    for (size_t k = 0; k < sizeof stops / sizeof *stops; k++) {
-        struct sigaction before, stop = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
-        if (sigaction(stops[k], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
-            sigaction(stops[k], &stop, NULL);
-        }
-    }
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 static bool has_launcher(void) {
     return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
@@ -99,9 +59,7 @@ static wc_status run_in_job(session *s) {
 
 static wc_status run_job(session *s) {
     wc_job_options wanted = s->options->job;
-    wanted.stop = &stop_requested;
-    speaks_for_job = s->leader;
-    handle_signals();
+    wanted.stop = handle_signals(s->leader);
     wc_status status = wc_job_create(MPI_COMM_WORLD, &wanted, &s->job);
     status = status == WC_OK ? run_in_job(s) : status;
     if (status != WC_OK) {

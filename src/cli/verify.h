@@ -67,6 +67,7 @@ phrase say_ssim(const plane_quality *quality);
 /* Whether all is well with the file. For the leader, like all that follow. */
 bool verification_holds(const verification *v);
 const char *say_conclusion(const verification *v);
+void put_verification(const verification *v);
 void report_verification(const verification *v);
 
 /* Makes the HTML report, for the caller to free. */

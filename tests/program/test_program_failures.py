@@ -216,6 +216,8 @@ def test_damage_is_named_and_the_rest_salvaged(path, tmp_path, kind):
     expected = read(path)
     expected[32:, :32] = np.nan
     assert largest_error(expected, read(plain)) <= 0.01
+    with h5py.File(plain) as file:
+        assert file["field"].attrs["wavecompress_lost_chunks"] == 1
 
 
 def test_damage_to_the_header_or_the_chunk_index_is_noticed(path):

@@ -1,0 +1,76 @@
+/* What verify concludes, in the words and figures that the tables, the JSON and the page share. */
+#include "verify.h"
+
+#include <math.h>
+
+bool finding_holds(const finding *f) {
+    const wc_comparison *c = &f->comparison;
+    return !f->fault && !f->target_missed && !c->out_of_bound && !c->mask_changed && !c->decoded.damaged;
+}
+
+double l1_norm(const wc_comparison *c) {
+    return c->mean_absolute * (double)c->valid;
+}
+
+double l2_norm(const wc_comparison *c) {
+    return c->rmse * sqrt((double)c->valid);
+}
+
+phrase say_verdict(const finding *f) {
+    const wc_comparison *c = &f->comparison;
+    if (f->fault) {
+        return say("DIFFERS: %s", f->fault);
+    }
+    if (c->decoded.damaged) {
+        return say("DAMAGED: %s", say_count(c->decoded.damaged, "chunk").text);
+    }
+    if (f->target_missed) {
+        return say("TARGET MISSED");
+    }
+    if (c->out_of_bound) {
+        return say("%s at %s", wc_is_target(f->mode) ? "RECORDED LARGEST ERROR PASSED" : "BOUND MISSED",
+                   say_count(c->out_of_bound, "point").text);
+    }
+    if (c->mask_changed) {
+        return say("BOUND MISSED: fills, NaN or infinities changed at %s",
+                   say_count(c->mask_changed, "point").text);
+    }
+    switch (f->check) {
+    case CHECK_BOUND: return say(wc_is_target(f->mode) ? "target met" : "bound held");
+    case CHECK_CHUNKS: return say("%s intact", say_count(c->decoded.chunks, "chunk").text);
+    default:
+        return say(f->original && f->original->sources_missing ? "not checked: its sources are missing"
+                                                               : "identical");
+    }
+}
+
+phrase say_sample(const plane_sample *sample) {
+    return say("%s of %s", say_count((uint64_t)sample->count, "plane").text, say_shape(2, sample->size).text);
+}
+
+phrase say_ssim(const plane_quality *quality) {
+    return quality->ssim_points > 0 ? say("%.8f", quality_ssim(quality)) : say("-");
+}
+
+bool verification_holds(const verification *v) {
+    for (size_t k = 0; k < v->compressed.dataset_count; k++) {
+        if (!finding_holds(&v->findings[k])) {
+            return false;
+        }
+    }
+    return json_object_array_length(v->differences) == 0;
+}
+
+const char *say_conclusion(const verification *v) {
+    const options *o = v->session->options;
+    if (v->session->flawed) {
+        return v->has_original ? "FAILED: keep the original."
+                               : "FAILED: decompress --salvage recovers the other chunks.";
+    }
+    if (!v->has_original) {
+        return "Every chunk is intact.";
+    }
+    return o->raw.given || o->request.name_count
+               ? "Every bound checked holds."
+               : "Every bound holds, and the rest of the original is there unchanged.";
+}
