@@ -183,12 +183,44 @@ static void bad_settings_and_shapes_are_refused_by_name(void **state) {
     settings = usual;
     settings.fill_count = WC_MAX_FILLS + 1;
     assert_refused(&settings, &shape, "fill");
+    settings = usual;
+    settings.mode = WC_MODE_RATIO;
+    assert_refused(&settings, &shape, "ratio 1 or more");
     assert_refused(&(wc_settings){0}, &shape, "wc_default_settings");
     assert_refused(NULL, &shape, "settings");
     assert_refused(&usual, NULL, "shape");
     assert_refused(&usual, &SHAPE((wc_type)99, 4), "shape");
     assert_refused(&usual, &(wc_shape){.rank = -1}, "shape");
     assert_refused(&usual, &(wc_shape){.rank = WC_MAX_RANK + 1}, "shape");
+}
+
+/* A step on the way to the target may not fit where the last one does. */
+static void a_target_needs_room_only_for_its_result(void **state) {
+    (void)state;
+    const struct {
+        wc_mode mode;
+        double target;
+    } targets[] = {{WC_MODE_PSNR, 50}, {WC_MODE_PSNR, 70}, {WC_MODE_RATIO, 8}, {WC_MODE_RATIO, 30}};
+    test_case field = case_smooth(SHAPE(WC_FLOAT32, 24, 24, 24));
+    field.settings.chunk[0] = 4;
+    for (size_t k = 0; k < COUNT_OF(targets); k++) {
+        field.settings.mode = targets[k].mode;
+        field.settings.bound = targets[k].target;
+        coded stream = compress_case(back_ends[0], &field);
+        uint8_t *room = zeroed(stream.size);
+        size_t size = 0;
+        assert_int_equal(
+            wc_compress(back_ends[0], &field.settings, &field.shape, field.values, room, stream.size, &size),
+            WC_OK);
+        assert_int_equal(size, stream.size);
+        assert_memory_equal(room, stream.bytes, size);
+        assert_int_equal(
+            wc_compress(back_ends[0], &field.settings, &field.shape, field.values, room, size - 1, &size),
+            WC_ERROR_CAPACITY);
+        free(room);
+        free(stream.bytes);
+    }
+    case_free(&field);
 }
 
 static void bad_pointers_and_options_are_refused(void **state) {
@@ -286,6 +318,7 @@ int main(void) {
         cmocka_unit_test(short_buffers_are_errors),
         cmocka_unit_test(a_thousand_round_trips_give_the_same_bytes_and_keep_nothing),
         cmocka_unit_test(bad_settings_and_shapes_are_refused_by_name),
+        cmocka_unit_test(a_target_needs_room_only_for_its_result),
         cmocka_unit_test(bad_pointers_and_options_are_refused),
         cmocka_unit_test(eight_threads_with_different_bounds),
         cmocka_unit_test(host_rounding_and_traps_change_nothing),
