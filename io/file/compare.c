@@ -90,14 +90,15 @@ static wc_status compare_attribute(void *user, hid_t attribute, const char *name
 static wc_status compare_object(comparison *c, size_t object) {
     const wc_object *original = &c->files[0]->objects[object];
     wc_scoped_id id = wc_inventory_open(c->files[0], object);
-    wc_scoped_id copy = H5Oopen(c->files[1]->file, original->path, H5P_DEFAULT);
-    wc_object_id identity;
-    if (copy < 0 || !wc_hdf_identify(copy, &identity)) {
+    /* What lies behind an external link is not in the copy. */
+    size_t found = wc_inventory_named(c->files[1], original->path);
+    if (found == WC_NO_OBJECT) {
         c->listen(c->user, original->path, "is missing");
         return WC_OK;
     }
-    if (identity.kind != original->kind ||
-        (identity.kind == H5O_TYPE_NAMED_DATATYPE && H5Tequal(id, copy) <= 0)) {
+    wc_scoped_id copy = wc_inventory_open(c->files[1], found);
+    if (c->files[1]->objects[found].kind != original->kind ||
+        (original->kind == H5O_TYPE_NAMED_DATATYPE && H5Tequal(id, copy) <= 0)) {
         c->listen(c->user, original->path, "is another kind of object");
         return WC_OK;
     }
@@ -161,6 +162,9 @@ const char *wc_dataset_mismatch(const wc_inventory *const files[2],
     if (first->rank != second->rank || datasets[0]->points != datasets[1]->points ||
         memcmp(first->size, second->size, (size_t)first->rank * sizeof *first->size) != 0) {
         return "has another shape";
+    }
+    if (datasets[1]->elsewhere && !datasets[0]->elsewhere) {
+        return "only points to its values";
     }
     if (datasets[0]->codable || datasets[1]->codable) {
         return datasets[0]->codable == datasets[1]->codable && first->type == second->type

@@ -40,6 +40,11 @@ static void fit_chunk(const options *o, const wc_dataset_info *dataset, task_pla
 }
 
 wc_status plan_field(session *s, const wc_inventory *inventory, wc_dataset_info *dataset, task_plan *plan) {
+    wc_grid grid;
+    if (wc_grid_init(&grid, &dataset->shape, NULL) != WC_OK) {
+        return wc_refuse(s->cause, WC_ERROR_LIMIT, "%s is too large; a field has fewer than 2^58 points",
+                         dataset->path);
+    }
     for (int k = 0; k < s->options->fill_count; k++) {
         wc_fills_add(&dataset->fills, dataset->shape.type, s->options->fills[k]);
     }

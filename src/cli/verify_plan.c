@@ -68,6 +68,10 @@ static wc_status pair_datasets(verification *v, const wc_choice *choices) {
         if (!copy || (s->options->request.name_count && choices[index].named == WC_MATCH_NONE)) {
             continue;
         }
+        if (v->findings[index].original) {
+            note_difference(v, original->path, "is only a link to another dataset");
+            continue;
+        }
         v->findings[index].original = original;
         status = wc_check_sources(&v->original, original, NULL, s->cause);
         if (status == WC_OK && original->sources_missing && !copy->elsewhere) {
@@ -98,15 +102,26 @@ static void gather_fills(const options *o, const wc_dataset_info *original, wc_d
     }
 }
 
-static wc_status plan_comparison(verification *v, size_t index, const wc_rule *rule) {
+static bool has_records(const wc_inventory *inventory) {
+    for (size_t k = 0; k < inventory->dataset_count; k++) {
+        if (inventory->datasets[k].promise.known) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* In a `foreign` file, which has no record at all, a bound without a pattern is for every float. In others,
+ * what has no record must be exact. */
+static wc_status plan_comparison(verification *v, size_t index, const wc_rule *rule, bool foreign) {
     session *s = v->session;
     finding *f = &v->findings[index];
     wc_dataset_info *dataset = &v->compressed.datasets[index];
     f->check = CHECK_EXACT;
     f->fault = wc_dataset_mismatch((const wc_inventory *[]){&v->original, &v->compressed},
                                    (const wc_dataset_info *[]){f->original, dataset});
-    bool has_bound = dataset->promise.known || (rule->option && !dataset->integer) || rule->pattern ||
-                     v->original.file < 0;
+    bool has_bound = dataset->promise.known || (foreign && rule->option && !dataset->integer) ||
+                     rule->pattern || v->original.file < 0;
     if (f->fault || !has_bound || !dataset->codable || dataset->points == 0 || dataset->shape.rank == 0 ||
         f->original->sources_missing) {
         return WC_OK;
@@ -125,6 +140,7 @@ static wc_status plan_comparison(verification *v, size_t index, const wc_rule *r
 static wc_status plan_checks(verification *v, wc_choice *choices) {
     session *s = v->session;
     const options *o = s->options;
+    bool foreign = !has_records(&v->compressed);
     wc_status status = wc_apply_request(&v->compressed, &o->request, choices, s->cause);
     if (status == WC_OK && v->has_original) {
         status = o->raw.given ? read_raw_original(v, choices) : pair_datasets(v, choices);
@@ -132,7 +148,7 @@ static wc_status plan_checks(verification *v, wc_choice *choices) {
     for (size_t k = 0; k < v->compressed.dataset_count && status == WC_OK; k++) {
         const wc_dataset_info *dataset = &v->compressed.datasets[k];
         if (v->findings[k].original) {
-            status = plan_comparison(v, k, choices[k].rule);
+            status = plan_comparison(v, k, choices[k].rule, foreign);
         } else if (!v->has_original && dataset->ours && dataset->codable && dataset->points > 0 &&
                    (!o->request.name_count || choices[k].named != WC_MATCH_NONE)) {
             v->findings[k].check = CHECK_CHUNKS;

@@ -21,7 +21,7 @@ from program_support import (
     stored_chunks,
     write,
 )
-from support import PROGRAM, largest_error, run, smooth
+from support import FILTER_ID, PROGRAM, largest_error, run, smooth
 
 
 @pytest.fixture
@@ -118,6 +118,29 @@ def test_full_disk(tmp_path, dtype):
     result = run("unshare", "-rm", "sh", "-c", script, status=1)
     assert "No space left on device; " in result.stderr
     assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("hindrance", "cause"), [("cd /", "cannot open in.h5"), ("ulimit -f 10000", "File too large")]
+)
+def test_one_rank_of_three_fails(tmp_path, hindrance, cause):
+    write(tmp_path / "in.h5", field=np.random.default_rng(0).random((6, 1024, 1024), "f4"))
+    job = [PROGRAM, "in.h5", "--lossless", "--chunk", "1024x1024"]
+    hindered = ["sh", "-c", f'{hindrance}; exec "$@"', "sh", *job]
+    assert cause in failure(*job[1:], ":", "-n", 1, *hindered, ranks=2, cwd=tmp_path, timeout=60)
+    assert names_in(tmp_path) == ["in.h5"]
+
+
+def test_a_dataset_past_the_limits_is_refused_at_once(path, tmp_path):
+    with h5py.File(path, "w") as file:
+        field = file.create_dataset(
+            "field", (2**30, 2**29), "u1", chunks=(8, 8), compression=FILTER_ID, compression_opts=(0, 0, 0)
+        )
+        field[:8, :8] = 1
+    assert "too large" in failure("verify", path, timeout=60)
+    assert "too large" in failure("decompress", path, "-o", tmp_path / "out.h5", timeout=60)
+    assert "too large" in failure(path, "--recompress", timeout=60)
+    assert names_in(tmp_path) == ["in.h5"]
 
 
 VERSION_OFFSET = 2

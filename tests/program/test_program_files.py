@@ -20,7 +20,7 @@ from program_support import (
     round_trip,
     write,
 )
-from support import PLUGIN_DIR, largest_error, run, smooth
+from support import FILTER_ID, PLUGIN_DIR, largest_error, run, smooth
 
 TEXT = h5py.string_dtype()
 
@@ -276,3 +276,11 @@ def test_many_small_datasets_on_several_ranks(tmp_path):
     program(path, "--abs", 0.01, ranks=3)
     assert len(compressed_names(output_of(path))) == 200
     assert_faithful(path, output_of(path))
+
+
+def test_strings_behind_an_optional_filter_do_not_stop_decompress(path, tmp_path):
+    words = {"data": [b"north", b"south"], "dtype": h5py.string_dtype(), "compression": FILTER_ID}
+    write(path, field=smooth((64, 64)), words={**words, "compression_opts": (1, 1, 2)})
+    program(path)
+    program("decompress", output_of(path), "-o", tmp_path / "plain.h5")
+    assert_faithful(path, tmp_path / "plain.h5")

@@ -87,6 +87,32 @@ def test_a_given_bound_replaces_the_recorded_one(path):
     program("verify", path, output_of(path), "--rel", 1e-4, status=1)
 
 
+def test_a_given_bound_does_not_loosen_what_must_be_exact(tmp_path):
+    path = write(tmp_path / "in.h5", field=smooth((64, 64)), lat=np.arange(64.0))
+    program(path, "--abs", 0.01)
+    with h5py.File(output_of(path), "r+") as file:
+        file["lat"][3] += 0.005
+    assert "has other values" in program("verify", path, output_of(path), "--abs", 0.01, status=1).stdout
+    foreign = write(tmp_path / "foreign.h5", field=read(output_of(path)), lat=read(output_of(path), "lat"))
+    program("verify", path, foreign, "--abs", 0.01)
+
+
+@pytest.mark.parametrize("kind", ["is missing", "only points to its values", "only a link"])
+def test_a_pointer_to_values_is_no_copy_of_them(tmp_path, kind):
+    path = write(tmp_path / "in.h5", field=np.arange(9), other=np.arange(9))
+    with h5py.File(write(tmp_path / "copy.h5", other=np.arange(9)), "r+") as file:
+        if kind == "is missing":
+            file["field"] = h5py.ExternalLink(str(path), "/field")
+        elif kind == "only a link":
+            file["field"] = file["other"]
+        else:
+            layout = h5py.VirtualLayout((9,), file["other"].dtype)
+            layout[:] = h5py.VirtualSource(path, "field", (9,))
+            file.create_virtual_dataset("field", layout)
+    result = program("verify", path, tmp_path / "copy.h5", status=1)
+    assert kind in result.stdout + result.stderr
+
+
 def test_a_glob_does_not_pass_over_a_lost_dataset(path):
     with h5py.File(output_of(path), "r+") as file:
         del file["words"]
