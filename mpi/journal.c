@@ -1,6 +1,6 @@
 #include "journal.h"
 
-#include "hash.h"
+#include "codec/crc32c.h"
 #include "io/field/driver.h"
 #include "io/field/raw.h"
 
@@ -60,7 +60,7 @@ static uint64_t padded(uint64_t size) {
 }
 
 static uint64_t check_of(const record *header, const void *payload) {
-    return wc_hash(wc_hash(0, header, offsetof(record, check)), payload, header->size);
+    return (uint64_t)wc_crc32c(header, offsetof(record, check)) << 32 | wc_crc32c(payload, header->size);
 }
 
 /* The next record of a kind in the history, after `previous` or from the start. */
@@ -170,7 +170,6 @@ static bool begin_run(wc_journal *journal, wc_error *error) {
 static void free_journal(wc_journal *journal) {
     if (journal->descriptor >= 0)
         close(journal->descriptor);
-
     free(journal->history);
     free(journal->entries);
     free(journal);

@@ -45,7 +45,6 @@ static void take_name(wc_output *output) {
 static void free_output(wc_output *output, wc_ending ending) {
     wc_journal_close(output->journal, ending);
     free(output->path);
-
     free(output);
 }
 

@@ -109,6 +109,9 @@ void wc_place_rank(wc_job *job, const wc_job_options *options, const wc_options 
         chosen.threads = cores;
 
     job->reading_threads = !job->threaded ? 1 : chosen.threads > 0 ? chosen.threads : omp_get_max_threads();
+    /* The thread that drives a GPU spins while it waits, and needs a core to itself. */
+    if (placement.gpus_visible > 0 && job->reading_threads == cores && cores > 1)
+        job->reading_threads--;
     job->memory = options->memory ? options->memory : default_memory(team, node);
 
     create_context(job, &chosen, &placement);

@@ -40,21 +40,25 @@ static void stop(worker *self) {
     pthread_barrier_destroy(&self->meeting);
 }
 
-static void run_round(worker *helper, wc_team *team, uint64_t round) {
+/* The worker starts before the ranks meet. So a rank may be a round ahead of the slowest, and their delays
+ * even out and do not add up. */
+static bool run_round(worker *helper, wc_team *team, uint64_t round) {
     const wc_rounds *rounds = helper->rounds;
+    bool started = helper->running && wc_team_is_well(team);
     helper->round = round;
-    if (helper->running)
+    if (started)
         pthread_barrier_wait(&helper->meeting);
-    if (round > 0 && rounds->store)
+    if (wc_team_proceed(team) && round > 0 && rounds->store)
         rounds->store(rounds->user, round - 1);
     if (round + 1 < rounds->count && !team->failed)
         rounds->load(rounds->user, round + 1);
-    if (helper->running)
+    if (started)
         pthread_barrier_wait(&helper->meeting);
-    else
+    else if (!team->failed)
         rounds->compute(rounds->user, round, &helper->error);
     if (wc_team_is_well(team))
         team->error = helper->error;
+    return !team->failed;
 }
 
 bool wc_rounds_run(wc_job *job, wc_team *team, const wc_rounds *rounds) {
@@ -64,8 +68,7 @@ bool wc_rounds_run(wc_job *job, wc_team *team, const wc_rounds *rounds) {
     if (job->threaded && rounds->count > 1)
         start(&helper);
     rounds->load(rounds->user, 0);
-    for (uint64_t round = 0; round < rounds->count && wc_team_proceed(team); round++) {
-        run_round(&helper, team, round);
+    for (uint64_t round = 0; round < rounds->count && run_round(&helper, team, round); round++) {
         job->timing.rounds++;
         if (team == &job->all)
             wc_job_report(job, rounds->share_before + rounds->share * (double)round / (double)rounds->count);
