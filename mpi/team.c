@@ -1,6 +1,7 @@
 #include "team.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -46,10 +47,22 @@ static int least_patiently(wc_team *team, int value) {
     return least;
 }
 
+/* Files, memory and GPUs differ between nodes, so it matters where one of them failed. */
+static void name_rank(wc_team *team) {
+    wc_error *error = &team->error;
+    size_t length = strlen(error->cause);
+    bool local =
+        error->status == WC_ERROR_IO || error->status == WC_ERROR_MEMORY || error->status == WC_ERROR_DEVICE;
+    if (local && !strstr(error->cause, "rank "))
+        (void)snprintf(error->cause + length, sizeof error->cause - length, " (on rank %d)", team->rank);
+}
+
 bool wc_team_agree(wc_team *team) {
     if (team->failed)
         return false;
     int first = least_patiently(team, wc_team_is_well(team) ? team->size : team->rank);
+    if (first > 0 && first == team->rank)
+        name_rank(team);
     if (first < team->size && team->size > 1)
         counted(team, MPI_Bcast(&team->error, sizeof team->error, MPI_BYTE, first, team->comm));
     team->failed = first < team->size;

@@ -3,6 +3,7 @@
 #include "fixture.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const field_spec fields[] = {{"large", {WC_FLOAT32, 3, {20, 32, 32}}},
                                     {"small", {WC_FLOAT32, 2, {8, 9}}, .storage = {4, 9}},
@@ -50,6 +51,8 @@ static void fail_each_call(fault kind, runner *run, const char *in, wc_status st
                 assert_refused(&report,
                                kind == FAULT_HEAP && report.status == WC_ERROR_IO ? WC_ERROR_IO : status,
                                words);
+                bool no_job = strcmp(report.cause, wc_job_error(NULL)) == 0;
+                assert_int_equal(strstr(report.cause, "rank 1") != NULL, rank == 1 && !no_job);
                 failures++;
             }
             assert_int_equal(files_in_folder(), 2);
