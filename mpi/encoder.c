@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MANY_CHUNKS = 1 << 16
+};
+
 wc_tally wc_tally_empty(void) {
     return (wc_tally){.range = wc_range_empty()};
 }
@@ -72,6 +76,19 @@ bool wc_encoder_grid(wc_grid *grid, const wc_shape *shape, const wc_settings *se
     return status == WC_OK ||
            wc_error_set(error, status, "%s cannot have that shape of chunk: at most three sides may exceed 1",
                         name);
+}
+
+bool wc_encoder_grid_in_situ(wc_grid *grid, const wc_shape *shape, const wc_settings *settings,
+                             const uint64_t *chunk, const char *name, wc_error *error) {
+    if (!wc_encoder_grid(grid, shape, settings, chunk, name, error))
+        return false;
+    bool given = chunk || settings->chunk[0] || settings->chunk[1] || settings->chunk[2];
+    if (given || settings->seamless || wc_grid_chunk_count(grid) <= MANY_CHUNKS)
+        return true;
+    wc_settings larger = *settings;
+    for (int a = 0; a < 3; a++)
+        larger.chunk[a] = 2 * grid->chunk[a];
+    return wc_encoder_grid(grid, shape, &larger, NULL, name, error);
 }
 
 void wc_grid_chunk_shape(const wc_grid *grid, int rank, uint64_t *chunk) {

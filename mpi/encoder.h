@@ -40,6 +40,11 @@ void wc_tally_add(wc_tally *tally, const wc_piece *piece, const wc_grid *grid);
 bool wc_encoder_grid(wc_grid *grid, const wc_shape *shape, const wc_settings *settings, const uint64_t *chunk,
                      const char *name, wc_error *error);
 
+/* The same for a field that need not be read. Rank 0 lists every chunk in the file, which would then take
+ * longer than writing them, so a very large field gets default chunks of twice the side. */
+bool wc_encoder_grid_in_situ(wc_grid *grid, const wc_shape *shape, const wc_settings *settings,
+                             const uint64_t *chunk, const char *name, wc_error *error);
+
 /* The chunk shape along every axis of the field. */
 void wc_grid_chunk_shape(const wc_grid *grid, int rank, uint64_t *chunk);
 

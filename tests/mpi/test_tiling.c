@@ -1,4 +1,5 @@
 /* Tilings of many shapes, without running anything. */
+#include "mpi/encoder.h"
 #include "mpi/seamless/territory.h"
 
 #include <setjmp.h>
@@ -103,8 +104,27 @@ static void tiles_span_the_planes_that_the_input_packs_together(void **state) {
     assert_true(tiling.tile[2] == 4 && tiling.tile[3] == 4 && tiling.ranks[1] == 8);
 }
 
+static uint32_t side_in_situ(uint64_t edge, uint32_t asked) {
+    wc_settings settings = wc_default_settings();
+    settings.chunk[0] = settings.chunk[1] = settings.chunk[2] = asked;
+    wc_shape shape = {WC_FLOAT32, 3, {edge, edge, edge}};
+    wc_grid grid;
+    wc_error error = {0};
+    assert_true(wc_encoder_grid_in_situ(&grid, &shape, &settings, NULL, "field", &error));
+    assert_true(grid.chunk[0] == grid.chunk[1] && grid.chunk[1] == grid.chunk[2]);
+    return grid.chunk[0];
+}
+
+static void only_huge_fields_get_larger_chunks_in_situ(void **state) {
+    (void)state;
+    assert_int_equal(side_in_situ(4096, 0), 128);
+    assert_int_equal(side_in_situ(8192, 0), 256);
+    assert_int_equal(side_in_situ(8192, 64), 64);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_chunk_has_one_tile),
+                                       cmocka_unit_test(only_huge_fields_get_larger_chunks_in_situ),
                                        cmocka_unit_test(tiles_span_the_planes_that_the_input_packs_together)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
