@@ -1,10 +1,14 @@
 #include "budget.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum {
     /* Small enough that reading overlaps coding on a modest field and that pinning two is quick; large enough
      * to keep a GPU ahead of the file. */
     TILE_BYTES = 64 << 20,
-    MOST_TILE_CHUNKS = 4096 /* bounds the lists that rank 0 gathers */
+    SLIGHT_EXCESS = 64 << 20, /* well within what the libraries take besides the budget */
+    MOST_TILE_CHUNKS = 4096   /* bounds the lists that rank 0 gathers */
 };
 
 size_t wc_chunk_size(const wc_grid *grid) {
@@ -51,6 +55,20 @@ bool wc_budget_tiles(wc_job *job, wc_team *team, const wc_grid *grid, const wc_d
     request->most_chunks = (uint64_t)limits[0];
     request->wanted_chunks = (uint64_t)limits[1];
     return ok;
+}
+
+void wc_budget_check(wc_job *job, const wc_grid *grid, const wc_demand *demand) {
+    size_t need = host_need(job, grid, demand, 1);
+    if (job->all.rank != 0 || !job->warn || need <= job->memory || need - job->memory <= SLIGHT_EXCESS)
+        return;
+    char text[WC_CAUSE_SIZE];
+    (void)snprintf(text, sizeof text,
+                   "chunks of %" PRIu32 "x%" PRIu32 "x%" PRIu32
+                   " take up to %zu MiB on each rank, though --memory allows "
+                   "%zu MiB; raise that, or compress with a smaller --chunk",
+                   grid->chunk[0], grid->chunk[1], grid->chunk[2], need >> 20, job->memory >> 20);
+    job->warn(job->user, text);
+    job->warn = NULL;
 }
 
 static size_t left_of(size_t budget, size_t need) {

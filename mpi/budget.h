@@ -19,6 +19,9 @@ size_t wc_chunk_size(const wc_grid *grid);
 bool wc_budget_tiles(wc_job *job, wc_team *team, const wc_grid *grid, const wc_demand *demand,
                      wc_tiling_request *request);
 
+/* Local. Warns the job's owner if a single chunk takes far more host memory than the budget. */
+void wc_budget_check(wc_job *job, const wc_grid *grid, const wc_demand *demand);
+
 /* The work memory, and the host memory, that is left beside tiles of so many chunks. */
 size_t wc_budget_spare(const wc_job *job, const wc_grid *grid, const wc_demand *demand, uint64_t chunks);
 size_t wc_budget_spare_host(const wc_job *job, const wc_grid *grid, const wc_demand *demand, uint64_t chunks);

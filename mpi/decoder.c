@@ -100,6 +100,7 @@ bool wc_decoder_plan(wc_decoder *decoder, const wc_demand *extra, const uint64_t
         wc_source_granule(decoder->source, grid, request.granule);
     for (int a = 0; granule && a < WC_BLOCK_RANK; a++)
         request.granule[a] = wc_most(request.granule[a], granule[a]);
+    wc_budget_check(decoder->job, &decoder->stored_grid, &demand);
     if (!wc_budget_tiles(decoder->job, decoder->team, &decoder->stored_grid, &demand, &request))
         return false;
     decoder->tiling = wc_tiling_choose(grid, &request);
@@ -139,6 +140,9 @@ static void read_through_hdf5(wc_decoder *decoder, wc_decoded_chunk *chunk, cons
         wc_copy_strided(chunk->block.data, chunk->block.stride, full.data, full.stride, chunk->block.extent,
                         WC_BLOCK_RANK, full.value_size);
     }
+    /* That says nothing about the chunk, which must not be given up for damaged. */
+    if (error.status == WC_ERROR_MEMORY)
+        wc_error_set(&decoder->team->error, error.status, "%s", error.cause);
     settle(chunk, WC_CHUNK_READ, &error);
 }
 

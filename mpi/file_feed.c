@@ -149,6 +149,7 @@ static bool plan(wc_file_feed *self, wc_passes passes) {
 
     wc_tiling_request request = {.region = wc_tile_of_grid(grid), .ranks = self->team->size};
     wc_source_granule(self->source, grid, request.granule);
+    wc_budget_check(job, grid, &streaming);
     if (!wc_budget_tiles(job, self->team, grid, &streaming, &request))
         return false;
     self->feed.resident = passes != WC_PASSES_ENCODE && make_resident(self, request, &besides_tiles);

@@ -30,6 +30,8 @@ wc_status wc_job_create_on(MPI_Comm comm, const wc_job_options *options, const w
     *job = made;
     join(made, comm, options->stop);
     made->one_writer = options->one_writer;
+    made->warn = options->warn;
+    made->user = options->user;
     for (int use = 0; use < WC_BUFFER_COUNT; use++)
         made->buffers[use].kind = use < WC_BUFFER_WORK_VALUES ? WC_MEMORY_STAGING : WC_MEMORY_WORK;
     if (!made->all.failed)

@@ -38,8 +38,10 @@ struct wc_job {
     int gpu_ranks;                /* that share this rank's GPU */
     int reading_threads;
     bool one_writer;
-    bool cuda_aware; /* whether there is a GPU, and MPI takes its pointers */
-    bool threaded;   /* whether MPI tolerates a worker thread */
+    bool cuda_aware;                            /* whether there is a GPU, and MPI takes its pointers */
+    bool threaded;                              /* whether MPI tolerates a worker thread */
+    void (*warn)(void *user, const char *text); /* NULL once it has been called */
+    void *user;
     wc_placement *placements;
     wc_buffer buffers[WC_BUFFER_COUNT];
     uint64_t layout; /* a hash of what the buffers were last used for */

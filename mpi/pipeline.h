@@ -31,6 +31,9 @@ typedef struct wc_job_options {
     bool one_writer; /* send all output to rank 0, as is done unasked on NFS */
     /* Once this is set on any rank, as by a signal handler, work ends with WC_ERROR_INTERRUPTED. */
     const volatile sig_atomic_t *stop;
+    /* Called on rank 0, once at most, before work whose chunks are far too large for `memory`; or NULL. */
+    void (*warn)(void *user, const char *text);
+    void *user;
 } wc_job_options;
 
 /* Collective. Binds each rank to a GPU by its place in the node. Free the job after a failure too: it holds

@@ -142,11 +142,15 @@ static bool settle(void *user, const wc_settings *settings, const wc_range *rang
     wc_stack *stack = &self->stack;
     if (stack->rounds == 0 || !wc_pyramid_plan(&stack->pyramid, stack->territory.grid, settings, range)) {
         stack->pyramid.layers = 0;
+        wc_budget_check(stack->job, stack->territory.grid, &stack->demand);
         return wc_team_agree(stack->team);
     }
     stack->derived = wc_error_calloc(&stack->team->error, (size_t)stack->pyramid.layers, sizeof(wc_holding));
     release_buffers(stack);
-    return wc_stack_plan(stack, self->source) && build(self);
+    if (!wc_stack_plan(stack, self->source))
+        return false;
+    wc_budget_check(stack->job, stack->territory.grid, &stack->demand);
+    return build(self);
 }
 
 static void start(wc_seamless_feed *self, wc_job *job, wc_team *team, const char *output) {

@@ -40,6 +40,7 @@ bool wc_stack_plan(wc_stack *stack, const wc_source *source) {
         tiles.host_per_chunk += 2 * field + wc_source_overhead(source, grid, field) - tiles.host_fixed;
         wc_source_granule(source, grid, request.granule);
     }
+    stack->demand = tiles;
     const size_t *used = stack->vault.used;
     wc_demand all = tiles;
     all.host_fixed +=

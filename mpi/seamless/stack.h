@@ -4,6 +4,7 @@
 #define WC_STACK_H
 
 #include "io/field/source.h"
+#include "mpi/budget.h"
 #include "mpi/holding.h"
 #include "territory.h"
 
@@ -12,6 +13,7 @@ typedef struct wc_stack {
     wc_team *team;
     wc_territory territory;
     uint64_t rounds;   /* the most tiles of any rank */
+    wc_demand demand;  /* of the tiles, without the layers */
     size_t tile_size;  /* about the bytes that the windows of a tile take */
     size_t step_size;  /* the bytes that a step of an exchange may move each way */
     wc_source *stream; /* if the field is not held, but read for each window; the same on all ranks */

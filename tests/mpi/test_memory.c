@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <malloc.h>
+#include <string.h>
 
 enum {
     BUDGET = 6 << 20,
@@ -60,10 +61,37 @@ static void a_seamless_field_spills_its_layers(void **state) {
         assert_in_range(peak, before + BUDGET / 8, before + BUDGET);
 }
 
+static void count_warning(void *count, const char *text) {
+    assert_non_null(strstr(text, "chunks of 160x160x160 take up to"));
+    ++*(int *)count;
+}
+
+static void a_chunk_far_over_the_budget_gets_a_warning(void **state) {
+    (void)state;
+    const field_spec field = {
+        "field", {WC_FLOAT64, 3, {160, 160, 160}}, .storage = {40, 40, 40}, .unwritten = 160};
+    make_file("blank.h5", &field, 1);
+    for (int k = 0; k < 4; k++) {
+        bool cramped = k % 2;
+        wc_task task = (k < 2 ? task_for : seamless_task_for)(&field, 160, 160, 160);
+        int warnings = 0;
+        run_options options = {
+            .ranks = world_size,
+            .job = {.memory = cramped ? BUDGET : 1 << 30, .warn = count_warning, .user = &warnings},
+            .output.force = true};
+        run_report packed = run_compress(&options, "blank.h5", "out.h5", &task, 1);
+        run_report restored = run_decompress(&options, "out.h5", "back.h5", &task, 1);
+        assert_done(&packed);
+        assert_done(&restored);
+        assert_int_equal(warnings, cramped && world_rank == 0 ? 2 : 0);
+    }
+}
+
 int main(int argc, char **argv) {
     start_fixture(&argc, &argv);
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_field_streams_through_the_budget),
-                                       cmocka_unit_test(a_seamless_field_spills_its_layers)};
+                                       cmocka_unit_test(a_seamless_field_spills_its_layers),
+                                       cmocka_unit_test(a_chunk_far_over_the_budget_gets_a_warning)};
     /* A sanitizer's allocator keeps no such figures. */
     return stop_fixture(heap_in_use() > 0 ? cmocka_run_group_tests(tests, NULL, NULL) : 77);
 }
