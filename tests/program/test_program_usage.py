@@ -1,5 +1,6 @@
 """The command line: names, bounds per dataset, second passes, bare arrays, and what is printed."""
 
+import json
 import os
 import pty
 import re
@@ -96,9 +97,31 @@ def test_every_option_is_in_the_manuals():
     helps = "".join(program(command, "--help").stdout for command in COMMANDS)
     offered = set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", helps, re.MULTILINE))
     assert {"--abs", "--region", "--json"} <= offered
-    for page in "docs/usage.md", "src/cli/wavecompress.1":
-        text = (SOURCE_DIR / page).read_text().replace("\\-", "-")
-        assert not offered - set(re.findall(r"--[\w-]+", text)), page
+    for pages in ["docs/usage.md", "docs/verify.md"], ["src/cli/wavecompress.1"]:
+        text = "".join((SOURCE_DIR / page).read_text() for page in pages).replace("\\-", "-")
+        assert not offered - set(re.findall(r"--[\w-]+", text)), pages
+
+
+def keys_of(value):
+    if isinstance(value, dict):
+        return set(value).union(*(keys_of(item) for key, item in value.items() if key != "stages"))
+    return set().union(*map(keys_of, value)) if isinstance(value, list) else set()
+
+
+def test_every_json_key_is_in_the_manual(tmp_path):
+    path = write(tmp_path / "in.h5", field=smooth((64, 64)), other=smooth((64, 64)), counts=np.arange(9))
+    compressed = output_of(path)
+    runs = [
+        (path, "--psnr", "other=50", "--timing"),
+        ("verify", path, compressed),
+        ("decompress", compressed, "-o", tmp_path / "plain.h5", "--salvage"),
+        ("info", compressed),
+        ("sweep", path, "--rel", 0.01),
+        ("filter-args", "--abs", 1),
+    ]
+    printed = keys_of([json.loads(program(*arguments, "--json").stdout) for arguments in runs])
+    assert {"ssim", "coding", "target_met"} <= printed
+    assert not printed - set(re.findall(r"`(\w+)", (SOURCE_DIR / "docs/json.md").read_text()))
 
 
 def test_default_bound_and_record(path):
