@@ -3,13 +3,12 @@
 #define SLAB_BYTES ((uint64_t)4 << 20)
 
 wc_slabs wc_slabs_of(const wc_dataset_info *dataset) {
-    wc_slabs slabs = {.dataset = dataset, .capacity = 1};
+    wc_slabs slabs = {.dataset = dataset};
     uint64_t value_size = dataset->points ? dataset->raw_bytes / dataset->points : 1;
     uint64_t room = SLAB_BYTES / value_size;
     for (int axis = dataset->shape.rank - 1; axis >= 0; axis--) {
         uint64_t length = dataset->shape.size[axis] < room ? dataset->shape.size[axis] : room;
         slabs.shape[axis] = dataset->layout == H5D_CHUNKED ? dataset->chunk[axis] : length ? length : 1;
-        slabs.capacity *= slabs.shape[axis];
         room /= slabs.shape[axis];
     }
     return slabs;

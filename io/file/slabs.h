@@ -8,7 +8,6 @@
 typedef struct wc_slabs {
     const wc_dataset_info *dataset;
     hsize_t shape[WC_MAX_RANK];
-    size_t capacity; /* values in a whole slab */
     hsize_t origin[WC_MAX_RANK], extent[WC_MAX_RANK];
     size_t count; /* values in the current slab; zero before the first */
 } wc_slabs;

@@ -47,8 +47,8 @@ static bool choose_grid(writing *self) {
     if (arguments != found->arguments)
         wc_error_set(&team->error, WC_ERROR_ARGUMENT,
                      "ranks 0 and %d give different names, shapes or settings", team->rank);
-    wc_encoder_grid(&self->grid, encoder->shape, &encoder->settings, found->chunk[0] ? found->chunk : NULL,
-                    entry->name, &team->error);
+    wc_encoder_grid_in_situ(&self->grid, encoder->shape, &encoder->settings,
+                            found->chunk[0] ? found->chunk : NULL, entry->name, &team->error);
     return wc_team_agree(team);
 }
 

@@ -57,9 +57,15 @@ static wc_status run_in_job(session *s) {
     return status == WC_OK ? report_timing(s) : status;
 }
 
+static void pass_on_warning(void *user, const char *text) {
+    warn(user, "%s", text);
+}
+
 static wc_status run_job(session *s) {
     wc_job_options wanted = s->options->job;
     wanted.stop = handle_signals(s->leader);
+    wanted.warn = pass_on_warning;
+    wanted.user = s;
     wc_status status = wc_job_create(MPI_COMM_WORLD, &wanted, &s->job);
     status = status == WC_OK ? run_in_job(s) : status;
     if (status != WC_OK) {

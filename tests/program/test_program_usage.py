@@ -336,3 +336,10 @@ def test_names_from_the_file_stay_text(tmp_path):
     assert '/a\\x1b[2J\\x0a\\xc2\\x9b\\xe2\\x80\\xae"\N{GRINNING FACE}' in result.stdout
     assert program("info", path, "--json").stdout.isascii()
     assert set(report("info", path)["datasets"]) == {"/" + name, "/latin \ufffd"}
+
+
+def test_a_chunk_far_over_the_budget_is_warned_of(tmp_path):
+    path = write(tmp_path / "in.h5", field=np.ones((160, 160, 160), "f8"))
+    (warning,) = report(path, "--abs", 1, "--memory", "1M", "--chunk", "160x160x160")["warnings"]
+    assert "--memory" in warning
+    assert not report(path, "--abs", 1, "--memory", "1M", "--chunk", "32x32x32", "--force")["warnings"]
