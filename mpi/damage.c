@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool wc_damage_is_tolerated(const wc_damage_list *list) {
+/* Whether damage is reported and passed over, rather than a failure. */
+static bool is_tolerated(const wc_damage_list *list) {
     return list->hooks && list->hooks->damaged;
 }
 
@@ -22,7 +23,7 @@ static bool fail_with(const wc_damage *damage, wc_status status, const char *nam
 
 bool wc_damage_note(wc_damage_list *list, const wc_damage *damage, wc_status status, const char *name,
                     int rank, wc_error *error) {
-    if (!wc_damage_is_tolerated(list))
+    if (!is_tolerated(list))
         return fail_with(damage, status, name, rank, error);
     if (list->count == list->room) {
         size_t room = 2 * list->room + 16;
@@ -37,7 +38,7 @@ bool wc_damage_note(wc_damage_list *list, const wc_damage *damage, wc_status sta
 }
 
 void wc_damage_report(wc_damage_list *list) {
-    if (!wc_damage_is_tolerated(list) || !wc_team_any(&list->job->all, list->count > 0))
+    if (!is_tolerated(list) || !wc_team_any(&list->job->all, list->count > 0))
         return;
     wc_gathered all;
     if (wc_team_gather(&list->job->all, list->items, list->count, sizeof *list->items, &all)) {

@@ -19,9 +19,6 @@ typedef struct wc_damage_list {
     size_t count, room;
 } wc_damage_list;
 
-/* Whether damage is reported and passed over, rather than a failure. */
-bool wc_damage_is_tolerated(const wc_damage_list *list);
-
 /* Adds it to the list or, if it is not tolerated, fails with it. */
 bool wc_damage_note(wc_damage_list *list, const wc_damage *damage, wc_status status, const char *name,
                     int rank, wc_error *error);

@@ -38,21 +38,12 @@ static bool make_room_for_targets(wc_delivery *delivery, size_t count) {
     return delivery->writer.targets != NULL;
 }
 
-/* Hands the targets back with their outcomes, or closes them if there are none. */
-static void release_targets(wc_delivery *delivery, const wc_outcome *outcomes) {
-    wc_team *team = &delivery->job->all;
-    const wc_hooks *hooks = delivery->hooks;
+static void close_targets(wc_delivery *delivery) {
     wc_writer *writer = &delivery->writer;
     for (size_t k = 0; k < writer->target_count; k++) {
-        const wc_target *target = &writer->targets[k];
-        char cause[WC_CAUSE_SIZE] = "";
-        if (outcomes && hooks->complete && wc_team_is_well(team))
-            hook_succeeded(
-                &team->error,
-                hooks->complete(hooks->user, target->task, target->dataset.id, &outcomes[k].result, cause),
-                cause);
-        else if (H5Dclose(target->dataset.id) < 0)
-            wc_error_hdf5(&team->error, "cannot complete %s", target->dataset.name);
+        const wc_dataset *dataset = &writer->targets[k].dataset;
+        if (H5Dclose(dataset->id) < 0)
+            wc_error_hdf5(&delivery->job->all.error, "cannot complete %s", dataset->name);
     }
     free(writer->targets);
     *writer = (wc_writer){0};
@@ -133,13 +124,13 @@ void wc_delivery_conclude(wc_delivery *delivery, const size_t *tasks, const wc_o
         delivery->held.count = delivery->held.size = 0;
         wc_team_agree(team);
     }
-    release_targets(delivery, outcomes);
+    close_targets(delivery);
     for (size_t k = 0; k < count; k++)
         delivery->results[tasks[k]] = outcomes[k].result;
 }
 
 void wc_delivery_free(wc_delivery *delivery) {
-    release_targets(delivery, NULL);
+    close_targets(delivery);
     free(delivery->held.pieces);
     free(delivery->held.bytes);
 }

@@ -38,7 +38,7 @@ typedef struct wc_delivery {
 bool wc_delivery_begin(wc_delivery *delivery, wc_team *team, size_t task, const wc_layout *layout);
 bool wc_delivery_send(wc_delivery *delivery, wc_team *team, const wc_parcel *parcel);
 
-/* Collective. Writes what is held, hands the datasets back, and notes the results. */
+/* Collective. Writes what is held, closes the datasets, and notes the results. */
 void wc_delivery_conclude(wc_delivery *delivery, const size_t *tasks, const wc_outcome *outcomes,
                           size_t count, bool shared);
 

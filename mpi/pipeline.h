@@ -174,13 +174,11 @@ typedef struct wc_hooks {
     bool (*review)(void *user, size_t task, const wc_range *range, wc_settings *settings);
     /* Creates the dataset of a task, once its bound is known; not called for raw output. Tasks come in no
      * fixed order, so where links keep their creation order, create it anonymous and link it afterwards.
+     * The pipeline closes it.
      * Compress: the input's type and fill value, the layout's chunks, and our filter alone.
      * Decompress: any storage. All ranks write at once to a contiguous dataset (fastest with
      * H5D_FILL_TIME_NEVER) and to unfiltered chunks of the layout's shape; the rest goes through rank 0. */
     wc_status (*create)(void *user, size_t task, const wc_layout *layout, hid_t *dataset, char *cause);
-    /* Hands the dataset back, complete, to be annotated and closed. If NULL, or after a failure, the
-     * pipeline closes it. */
-    wc_status (*complete)(void *user, size_t task, hid_t dataset, const wc_result *result, char *cause);
     /* After each round; may be NULL. Counts raw bytes over all tasks. */
     void (*progress)(void *user, size_t task, uint64_t done, uint64_t total);
     /* If set, a chunk that cannot be decoded is reported here and the work goes on: decompress stores the
