@@ -134,8 +134,6 @@ static const char *unpack_sentinel(const unsigned *values, wc_filter_parameters 
 static const char *unpack_description(const unsigned *values, size_t count,
                                       wc_filter_parameters *parameters) {
     unsigned word = values[DESCRIPTION], type = word & 0xff, fill_count = word >> 16 & 0xff;
-    if (word >> 24 > LAYOUT_VERSION)
-        return "the parameters are from a later version of wavecompress";
     if (word >> 24 != LAYOUT_VERSION || (word & 0xfe00) || type > WC_UINT32 ||
         fill_count > WC_FILTER_MAX_FILLS || count != FILLS + 2 * fill_count)
         return "the parameters after the sixth are not those that the filter adds";
@@ -153,6 +151,9 @@ static const char *unpack_description(const unsigned *values, size_t count,
 
 const char *wc_filter_unpack(const unsigned *values, size_t count, wc_filter_parameters *parameters) {
     *parameters = (wc_filter_parameters){0};
+    /* First, since a later version may have more values, or give the others new meanings. */
+    if (count > DESCRIPTION && values[DESCRIPTION] >> 24 > LAYOUT_VERSION)
+        return "the parameters are from a later version of wavecompress";
     if (count != SENTINEL_FORM && count != DESCRIPTION && (count < FILLS || count > WC_FILTER_MAX_VALUES))
         return "expected the parameters mode, digits, places (1,5,3 is an absolute bound of 0.005), "
                "and three more for a sentinel";

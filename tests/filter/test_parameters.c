@@ -49,6 +49,15 @@ static void layout_is_fixed(void **state) {
     }
 }
 
+static void later_layouts_are_named_whatever_else_they_change(void **state) {
+    (void)state;
+    unsigned values[40] = {9, 5, 3, 9, 0, 0, 2 << 24};
+    wc_filter_parameters parameters;
+    for (size_t count = 7; count <= sizeof values / sizeof *values; count++)
+        assert_string_equal(wc_filter_unpack(values, count, &parameters),
+                            "the parameters are from a later version of wavecompress");
+}
+
 static void copies_keep_the_latest_fills(void **state) {
     (void)state;
     wc_filter_parameters parameters = {.mode = WC_FILTER_ABSOLUTE, .bound = {1, 2}};
@@ -69,6 +78,7 @@ int main(void) {
         cmocka_unit_test(typed_bounds_keep_their_digits),
         cmocka_unit_test(other_bounds_round_down_once),
         cmocka_unit_test(layout_is_fixed),
+        cmocka_unit_test(later_layouts_are_named_whatever_else_they_change),
         cmocka_unit_test(copies_keep_the_latest_fills),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
