@@ -99,14 +99,18 @@ static size_t segment_room(const wc_plan *plan, size_t words, size_t segments) {
     return words * WC_MIN(plan->extent[2], 32) * (size_t)wc_value_size(plan->type) + segments * 64;
 }
 
-size_t wc_stream_capacity(const wc_plan *plan, uint32_t stream) {
+size_t wc_stream_slots(const wc_plan *plan, uint32_t stream) {
     size_t slots = 0;
     for (int index = 0; index < plan->layout.levels; index++) {
         const wc_level *level = &plan->layout.level[index];
         wc_span span = wc_stream_span(level, plan->stream_groups, stream);
         slots += (size_t)(span.end - span.first) * level->bands * WC_LANES;
     }
-    return stream_room(plan, slots, 1);
+    return slots;
+}
+
+size_t wc_stream_capacity(const wc_plan *plan, uint32_t stream) {
+    return stream_room(plan, wc_stream_slots(plan, stream), 1);
 }
 
 size_t wc_segment_capacity(const wc_plan *plan) {

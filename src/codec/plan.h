@@ -157,6 +157,8 @@ void wc_plan_finish(wc_plan *plan, const wc_codebook *codebook, const wc_measure
 
 void wc_plan_scales(wc_plan *plan);
 
+size_t wc_stream_slots(const wc_plan *plan, uint32_t stream);
+
 /* A stream never needs more bytes than this. A segment that does makes its chunk raw. */
 size_t wc_stream_capacity(const wc_plan *plan, uint32_t stream);
 size_t wc_segment_capacity(const wc_plan *plan);
