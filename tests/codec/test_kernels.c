@@ -95,6 +95,22 @@ static void avx512_kernels(void **state) {
     compare_each_kernel(WC_SIMD_AVX512, "avx512", ON_X86(wc_kernels_avx512));
 }
 
+/* The CPU keeps one plane of a band that is odd along z, and a ring of those that are even. */
+static void taps_find_their_planes_kept(void **state) {
+    (void)state;
+    for (int axes = WC_AXIS_Z; axes <= WC_ALL_AXES; axes++)
+        for (int band = 0; band + 1 < 1 << __builtin_popcount((unsigned)axes); band++) {
+            wc_stencil stencil;
+            wc_stencil_init(&stencil, axes, band);
+            for (const wc_tap *tap = stencil.tap; tap < stencil.tap + 2 * WC_PAIRS; tap++) {
+                if ((tap->parity ^ wc_band_parity(axes, band)) & WC_AXIS_Z)
+                    assert_in_range(WC_STENCIL_REACH - tap->step[0], 0, WC_RING_PLANES - 1);
+                else if (tap->parity)
+                    assert_int_equal(tap->step[0], 0);
+            }
+        }
+}
+
 static void checksum_instructions(void **state) {
     (void)state;
     assert_int_equal(wc_crc32c_portable("123456789", 9), 0xE3069283);
@@ -112,6 +128,7 @@ int main(int argc, char **argv) {
     rounds = count_argument(argc, argv, 1, 40);
     __wrap_wc_kernels_scalar = __real_wc_kernels_scalar;
     const struct CMUnitTest tests[] = {cmocka_unit_test(avx2_kernels), cmocka_unit_test(avx512_kernels),
+                                       cmocka_unit_test(taps_find_their_planes_kept),
                                        cmocka_unit_test(checksum_instructions)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -104,7 +104,7 @@ static wc_status survey(wc_context *context, wc_type type, const wc_survey *plan
 static bool tally_one(batch *work, wc_worker *worker, size_t index) {
     if (!wc_worker_analyse(worker, work->codebook, &work->jobs[index]))
         return false;
-    worker->kernels->tally(&worker->plan, &worker->work, worker->grades, &worker->histogram);
+    wc_worker_tally(worker);
     return true;
 }
 

@@ -110,8 +110,7 @@ static wc_failure decode_streams(wc_worker *worker, const wc_stored *chunk, int 
         wc_worker_script own = wc_worker_begin_script(worker, plan->basis, worker->work.grids);
         wc_script_decode(&own.script, plan, &worker->work, coarsen, &chunk->view);
     } else {
-        kernels->inverse(plan, &worker->cache.model, &worker->work, finest);
-        kernels->emit(plan, &worker->work, coarsen, &chunk->view);
+        kernels->inverse(plan, &worker->cache.model, &worker->work, coarsen, &chunk->view);
     }
     if (plan->segments)
         copy_stored(plan, worker->exact, worker->work.mask, coarsen, &chunk->view);

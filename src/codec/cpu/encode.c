@@ -23,18 +23,25 @@ static void transform(wc_worker *worker, const wc_codebook *codebook, const wc_c
 
 bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job) {
     wc_plan *plan = &worker->plan;
-    const wc_kernels *kernels = worker->kernels;
+    worker->graded = false;
     wc_plan_start(plan, codebook, job, WC_CPU_ROWS);
     if (!wc_has_streams(plan->method))
         return true;
     if (!wc_worker_prepare(worker, true))
         return false;
     transform(worker, codebook, job);
-    kernels->measure(plan, &worker->work, &worker->measures);
+    worker->kernels->measure(plan, &worker->work, &worker->measures);
     wc_plan_finish(plan, codebook, &worker->measures);
-    for (uint32_t stream = 0; stream < plan->streams; stream++)
-        worker->nonzero[stream] = kernels->grade(plan, &worker->work, stream, worker->grades);
     return true;
+}
+
+void wc_worker_tally(wc_worker *worker) {
+    const wc_plan *plan = &worker->plan;
+    uint16_t *symbols = worker->symbols;
+    for (uint32_t stream = 0; stream < plan->streams; symbols += wc_stream_slots(plan, stream++))
+        worker->nonzero[stream] = worker->kernels->grade(plan, &worker->work, stream, symbols);
+    worker->kernels->tally(plan, &worker->work, worker->symbols, &worker->histogram);
+    worker->graded = true;
 }
 
 /* Parts follow each other in `coded`. Once they outgrow the values the chunk will be raw, so they are only
@@ -56,11 +63,15 @@ static bool code_parts(wc_worker *worker, const wc_codebook *codebook, const wc_
         return false;
 
     uint8_t *scratch = worker->stream.memory;
+    uint16_t *symbols = worker->symbols;
     for (uint32_t stream = 0; stream < plan->streams; stream++) {
-        sizes[stream] = 0;
-        if (worker->nonzero[stream])
-            sizes[stream] = worker->kernels->encode(plan, &worker->work, stream, worker->grades,
-                                                    &codebook->tables, scratch + room);
+        /* Unless a tally has left them all, each stream's symbols take the last one's place in the cache. */
+        bool nonzero = worker->graded ? worker->nonzero[stream]
+                                      : worker->kernels->grade(plan, &worker->work, stream, symbols);
+        sizes[stream] = nonzero ? worker->kernels->encode(plan, &worker->work, stream, symbols,
+                                                          &codebook->tables, scratch + room)
+                                : 0;
+        symbols += worker->graded ? wc_stream_slots(plan, stream) : 0;
         keep_part(worker, &used, scratch + room - sizes[stream], sizes[stream]);
     }
     if (!plan->segments)

@@ -7,10 +7,8 @@
 typedef struct group {
     _Alignas(64) float surroundings[WC_LANES];
     float so_far[WC_LANES];
-    float expectation[WC_LANES];
-    int32_t grade[WC_LANES];
     float *activity;
-    float carry;
+    float carry, scale; /* the scale is that of the band in hand */
 } group;
 
 WC_INLINE void look_around(group *cells, const wc_level *level, wc_outlook outlook, float typical, bool row,
@@ -29,7 +27,7 @@ WC_INLINE void open_group(group *cells, const wc_plan *plan, const wc_work *work
     const wc_level *level = &plan->layout.level[index];
     wc_outlook outlook = wc_look_back(level, (number - span.first) * WC_LANES);
     cells->carry = wc_carry(plan->segments && level->masked);
-    cells->activity = work->activity + (size_t)(level->first_group + number) * WC_LANES;
+    cells->activity = work->activity + (size_t)(number - span.first) * WC_LANES;
     if (outlook.far)
         look_around(cells, level, outlook, plan->scales[index].typical, true, true);
     else if (outlook.row)
@@ -38,31 +36,34 @@ WC_INLINE void open_group(group *cells, const wc_plan *plan, const wc_work *work
         look_around(cells, level, outlook, plan->scales[index].typical, false, false);
 }
 
-WC_INLINE void grade_band(group *cells, float scale) {
-    FOR_LANES (lane) {
-        cells->expectation[lane] = wc_expectation(cells->surroundings[lane], cells->so_far[lane], scale);
-        cells->grade[lane] = wc_grade(cells->expectation[lane]);
-    }
+WC_INLINE float expectation(const group *cells, size_t lane) {
+    return wc_expectation(cells->surroundings[lane], cells->so_far[lane], cells->scale);
+}
+
+WC_INLINE float absent_size(const group *cells, size_t lane) {
+    return wc_absent_size(expectation(cells, lane), cells->carry);
 }
 
 /* For a band without wide residuals. */
-WC_INLINE void add_narrow_sizes(group *cells, const int16_t *restrict residuals) {
+WC_INLINE void add_narrow_sizes(group *cells, const int16_t *restrict residuals, bool marked) {
     FOR_LANES (lane) {
         int32_t residual = residuals[lane];
-        float absent = wc_absent_size(cells->expectation[lane], cells->carry),
-              present = wc_narrow_size(residual);
-        cells->so_far[lane] += residual == WC_ABSENT ? absent : present;
+        float absent = absent_size(cells, lane), present = wc_narrow_size(residual);
+        cells->so_far[lane] += marked && residual == WC_ABSENT ? absent : present;
     }
 }
 
 static void add_any_sizes(group *cells, const wc_work *work, size_t slot, bool doubles) {
-    for (int lane = 0; lane < WC_LANES; lane++)
+    for (size_t lane = 0; lane < WC_LANES; lane++)
         cells->so_far[lane] += wc_slot_size(work->residuals[slot + lane], work->wide, slot + lane, doubles,
-                                            cells->expectation[lane], cells->carry);
+                                            expectation(cells, lane), cells->carry);
 }
 
 WC_INLINE void close_group(const group *cells) {
-    memcpy(cells->activity, cells->so_far, sizeof cells->so_far);
+    float *activity = cells->activity;
+    FOR_LANES (lane) {
+        activity[lane] = cells->so_far[lane];
+    }
 }
 
 WC_INLINE size_t first_slot(const wc_level *level, int band, uint32_t number) {

@@ -1,5 +1,5 @@
 /* Compiled once for each instruction set, with WC_ISA naming it. The loops are written for the compiler to
- * vectorise; only the rANS steps need intrinsics. */
+ * vectorise; only the rANS steps and the prediction need intrinsics. */
 #include "kernels.h"
 
 #if defined(WC_LANES_AVX512)
@@ -12,10 +12,7 @@
 
 #include "stream_decode.h"
 #include "stream_encode.h"
-
-enum {
-    SPAN = 512
-}; /* cells of a row that are worked on at a time */
+#include "tiles.h"
 
 #define WC_DOUBLE 0
 #include "real_kernels.h"
@@ -30,8 +27,8 @@ enum {
 
 const wc_kernels TABLE_OF(WC_ISA) = {
     .name = NAME_OF(WC_ISA),
-    .real = {{scan_f32, survey_f32, forward_f32, inverse_f32, emit_f32, perform_f32},
-             {scan_f64, survey_f64, forward_f64, inverse_f64, emit_f64, perform_f64}},
+    .real = {{scan_f32, survey_f32, forward_f32, inverse_f32, perform_f32},
+             {scan_f64, survey_f64, forward_f64, inverse_f64, perform_f64}},
     .measure = measure,
     .grade = grade_stream,
     .tally = tally,

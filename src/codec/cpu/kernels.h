@@ -8,9 +8,7 @@
 #include "codec/fit.h"
 #include "codec/plan.h"
 #include "codec/tables.h"
-
-/* Rows keep copies of their end values, so that loops need no edge cases. */
-#define WC_CPU_ROWS ((wc_row_format){WC_STENCIL_REACH, 16})
+#include "grids.h"
 
 typedef struct wc_real_kernels {
     wc_range (*scan)(wc_type type, const wc_sieve *sieve, const wc_view *view);
@@ -18,10 +16,9 @@ typedef struct wc_real_kernels {
     /* Fills the residuals, and the measures' error and exact flag. */
     void (*forward)(const wc_plan *plan, const wc_model *model, const wc_view *input, const wc_work *work,
                     wc_measures *measures);
-    /* Restores the grids from the root to level `finest`. */
-    void (*inverse)(const wc_plan *plan, const wc_model *model, const wc_work *work, int finest);
     /* Writes every 2^coarsen-th point that lies in both the chunk's extent and the view. */
-    void (*emit)(const wc_plan *plan, const wc_work *work, int coarsen, const wc_view *output);
+    void (*inverse)(const wc_plan *plan, const wc_model *model, const wc_work *work, int coarsen,
+                    const wc_view *output);
     /* One step of a classic transform. */
     void (*perform)(const wc_op *op, wc_spectrum *spectrum);
 } wc_real_kernels;
@@ -36,11 +33,12 @@ typedef struct wc_kernels {
     const char *name;
     wc_real_kernels real[2]; /* float, double */
     void (*measure)(const wc_plan *plan, const wc_work *work, wc_measures *measures);
-    /* Finds the grade of each slot of a stream, and returns whether any residual is not zero. */
-    bool (*grade)(const wc_plan *plan, const wc_work *work, uint32_t stream, int16_t *grades);
-    void (*tally)(const wc_plan *plan, const wc_work *work, const int16_t *grades, wc_histogram *histogram);
+    /* Finds a symbol for each slot of a stream, in its order. Returns whether any residual is not zero. */
+    bool (*grade)(const wc_plan *plan, const wc_work *work, uint32_t stream, uint16_t *symbols);
+    /* Takes the symbols of all streams, end to end. */
+    void (*tally)(const wc_plan *plan, const wc_work *work, const uint16_t *symbols, wc_histogram *histogram);
     /* Writes backwards from `end`, and returns the size. */
-    size_t (*encode)(const wc_plan *plan, const wc_work *work, uint32_t stream, const int16_t *grades,
+    size_t (*encode)(const wc_plan *plan, const wc_work *work, uint32_t stream, const uint16_t *symbols,
                      const wc_tables *tables, uint8_t *end);
     /* Decodes as far as level `finest`. Returns false for damage, and sets `wide` if a residual is. */
     bool (*decode)(const wc_plan *plan, const wc_work *work, uint32_t stream, const wc_slot_table *table,

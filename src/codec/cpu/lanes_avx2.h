@@ -7,6 +7,16 @@ enum {
     WIDTH = 8
 };
 
+typedef float vector_f32 __attribute__((vector_size(32), aligned(4), may_alias));
+typedef double vector_f64 __attribute__((vector_size(32), aligned(8), may_alias));
+
+WC_INLINE vector_f32 fused_f32(float weight, vector_f32 value, vector_f32 total) {
+    return _mm256_fmadd_ps(_mm256_set1_ps(weight), value, total);
+}
+WC_INLINE vector_f64 fused_f64(double weight, vector_f64 value, vector_f64 total) {
+    return _mm256_fmadd_pd(_mm256_set1_pd(weight), value, total);
+}
+
 WC_INLINE __m256i load(const void *lanes, int first) {
     return _mm256_loadu_si256((const void *)((const int32_t *)lanes + first));
 }
@@ -33,40 +43,61 @@ WC_INLINE __m256i precisions(__m256i context, int sharp) {
         _mm256_and_si256(_mm256_cmpgt_epi32(all(sharp), context), all(WC_SHARP_PRECISION - WC_PRECISION));
     return _mm256_add_epi32(all(WC_PRECISION), extra);
 }
-WC_INLINE __m256i permute(__m256i value, uint64_t places) {
-    return _mm256_permutevar8x32_epi32(value, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)places)));
+/* Where nothing waits for it, this beats the gather instruction of Zen. */
+WC_INLINE __m256i gather(const void *table, const int32_t *indices) {
+    __m256 one[WIDTH];
+    WC_UNROLL
+    for (int lane = 0; lane < WIDTH; lane++) /* volatile, as loading an index beats extracting it */
+        one[lane] = _mm256_broadcast_ss((const float *)table + ((const volatile uint32_t *)indices)[lane]);
+    __m256 low = _mm256_blend_ps(_mm256_blend_ps(one[0], one[1], 2), _mm256_blend_ps(one[2], one[3], 8), 12);
+    __m256 high =
+        _mm256_blend_ps(_mm256_blend_ps(one[4], one[5], 32), _mm256_blend_ps(one[6], one[7], 128), 192);
+    return _mm256_castps_si256(_mm256_blend_ps(low, high, 240));
 }
 
-/* Byte k counts the set bits below bit k. Multiplies serve where PDEP would be slow, as on early Zen. */
-WC_INLINE uint64_t ranks_of(unsigned bits) {
-    uint64_t spread = (bits & 127) * UINT64_C(0x0002040810204081) & UINT64_C(0x0101010101010101);
-    return spread * UINT64_C(0x0101010101010100);
+WC_INLINE bool lanes_any(const int32_t *values, int32_t bits) {
+    __m256i any = load(values, 0);
+    for (int first = WIDTH; first < WC_LANES; first += WIDTH)
+        any = _mm256_or_si256(any, load(values, first));
+    return !_mm256_testz_si256(any, all(bits));
 }
 
-/* The places of the set bits, in the top bytes. */
-WC_INLINE uint64_t places_of(unsigned bits) {
-    static const uint32_t top[16] = {0x00000000, 0x00000000, 0x01000000, 0x01000000, 0x02000000, 0x02000000,
-                                     0x02010000, 0x02010000, 0x03000000, 0x03000000, 0x03010000, 0x03010000,
-                                     0x03020000, 0x03020000, 0x03020100, 0x03020100};
-    int upper_bits = 8 * __builtin_popcount(bits >> 4);
-    uint64_t upper = (uint64_t)(top[bits >> 4] + 0x04040404) << 32 & ~(UINT64_MAX >> upper_bits);
-    return upper | (uint64_t)top[bits & 15] << (32 - upper_bits);
-}
+/* Tables with a row for each set of 8 lanes, which the compiler works out. */
+#define ROWS_4(row, set) row(set), row((set) + 1), row((set) + 2), row((set) + 3)
+#define ROWS_16(row, set)                                                                                    \
+    ROWS_4(row, set), ROWS_4(row, (set) + 4), ROWS_4(row, (set) + 8), ROWS_4(row, (set) + 12)
+#define ROWS_64(row, set)                                                                                    \
+    ROWS_16(row, set), ROWS_16(row, (set) + 16), ROWS_16(row, (set) + 32), ROWS_16(row, (set) + 48)
+#define ROWS(row) ROWS_64(row, 0), ROWS_64(row, 64), ROWS_64(row, 128), ROWS_64(row, 192)
+#define EACH_LANE(entry, set)                                                                                \
+    entry(set, 0), entry(set, 1), entry(set, 2), entry(set, 3), entry(set, 4), entry(set, 5), entry(set, 6), \
+        entry(set, 7)
+#define RANK(set, lane) __builtin_popcount((set) & ((1 << (lane)) - 1))
+
+/* Byte shuffles that deal consecutive words to the lanes of the set, and zero to the others. */
+#define DEAL(set, lane) ((set) >> (lane)&1 ? 0x80800100 + 0x0202 * RANK(set, lane) : 0x80808080)
+#define DEAL_ROW(set)                                                                                        \
+    { EACH_LANE(DEAL, set) }
+static _Alignas(32) const uint32_t deal[256][WIDTH] = {ROWS(DEAL_ROW)};
+
+/* The lanes of the set as the top bytes of a word, each as the place of its low byte among 8 words. */
+#define PICK(set, lane)                                                                                      \
+    ((uint64_t)((set) >> (lane)&1) * 2 * (lane) << 8 * (7 - __builtin_popcount((set) >> (lane) >> 1)))
+#define PICK_ROW(set)                                                                                        \
+    (PICK(set, 1) | PICK(set, 2) | PICK(set, 3) | PICK(set, 4) | PICK(set, 5) | PICK(set, 6) | PICK(set, 7))
+static const uint64_t pick[256] = {ROWS(PICK_ROW)};
 
 WC_INLINE void refill(lane_reader *reader) {
-    if (near_end(reader)) {
-        refill_each(reader);
-        return;
-    }
+    const uint8_t *next = reader->next;
     for (int first = 0; first < WC_LANES; first += WIDTH) {
         __m256i state = load(reader->state, first), low = is_zero(_mm256_srli_epi32(state, WC_WORD_BITS));
-        __m256i words =
-            _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)(reader->bytes + reader->position)));
-        words =
-            _mm256_or_si256(permute(words, ranks_of(lane_bits(low))), _mm256_slli_epi32(state, WC_WORD_BITS));
-        store(reader->state, first, _mm256_blendv_epi8(state, words, low));
-        reader->position += 2 * (size_t)__builtin_popcount(lane_bits(low));
+        __m256i words = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)next));
+        state = _mm256_sllv_epi32(state, _mm256_and_si256(low, all(WC_WORD_BITS)));
+        store(reader->state, first,
+              _mm256_or_si256(state, _mm256_shuffle_epi8(words, load(deal[lane_bits(low)], 0))));
+        next += 2 * (size_t)__builtin_popcount(lane_bits(low));
     }
+    reader->next = next;
 }
 
 WC_INLINE void lanes_read_tokens(lane_reader *reader, const wc_slot_table *table, const int32_t *contexts,
@@ -96,30 +127,31 @@ WC_INLINE void lanes_read_bits(lane_reader *reader, const int32_t *counts, int32
 /* Spills the lanes that are not `kept`. The words land at the top of a store that ends at the front. */
 WC_INLINE __m256i spill(lane_writer *writer, __m256i state, __m256i kept) {
     unsigned full = lane_bits(kept) ^ 255;
-    __m256i words = permute(_mm256_and_si256(state, all(0xFFFF)), places_of(full));
+    __m256i words = _mm256_and_si256(state, all(0xFFFF));
     __m128i packed = _mm_packus_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+    __m128i places = _mm_loadl_epi64((const void *)&pick[full]);
+    packed = _mm_shuffle_epi8(packed, _mm_unpacklo_epi8(places, _mm_sub_epi8(places, _mm_set1_epi8(-1))));
     _mm_storeu_si128((void *)(writer->front - sizeof packed), packed);
     writer->front -= 2 * (ptrdiff_t)__builtin_popcount(full);
     return _mm256_blendv_epi8(_mm256_srli_epi32(state, WC_WORD_BITS), state, kept);
 }
 
-WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *contexts, const int32_t *tokens,
-                             uint32_t *entries) {
-    unsigned missing = 0;
+WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *indices, uint32_t *entries) {
+    __m256i least = all(-1);
     for (int first = 0; first < WC_LANES; first += WIDTH) {
-        __m256i index = _mm256_add_epi32(_mm256_slli_epi32(load(contexts, first), 6), load(tokens, first));
-        __m256i entry = _mm256_i32gather_epi32((const int *)tables->entry, index, 4);
+        __m256i entry = gather(tables->entry, indices + first);
         store(entries, first, entry);
-        missing |= lane_bits(is_zero(_mm256_srli_epi32(entry, 16)));
+        least = _mm256_min_epu32(least, entry);
     }
-    return missing;
+    return lane_bits(is_zero(_mm256_srli_epi32(least, 16)));
 }
 
-WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *contexts,
+WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *indices,
                                   const uint32_t *entries) {
     for (int first = WC_LANES - WIDTH; first >= 0; first -= WIDTH) {
         __m256i entry = load(entries, first), frequency = _mm256_srli_epi32(entry, 16);
-        __m256i precision = precisions(load(contexts, first), sharp), state = load(writer->state, first);
+        __m256i precision = precisions(load(indices, first), sharp * WC_TOKENS),
+                state = load(writer->state, first);
         __m256i top = _mm256_srlv_epi32(state, _mm256_sub_epi32(all(32), precision));
         state = spill(writer, state, _mm256_cmpgt_epi32(frequency, top));
 

@@ -7,6 +7,16 @@ enum {
     WIDTH = 16
 };
 
+typedef float vector_f32 __attribute__((vector_size(64), aligned(4), may_alias));
+typedef double vector_f64 __attribute__((vector_size(64), aligned(8), may_alias));
+
+WC_INLINE vector_f32 fused_f32(float weight, vector_f32 value, vector_f32 total) {
+    return _mm512_fmadd_ps(_mm512_set1_ps(weight), value, total);
+}
+WC_INLINE vector_f64 fused_f64(double weight, vector_f64 value, vector_f64 total) {
+    return _mm512_fmadd_pd(_mm512_set1_pd(weight), value, total);
+}
+
 WC_INLINE __m512i load(const void *lanes, int first) {
     return _mm512_loadu_si512((const int32_t *)lanes + first);
 }
@@ -27,21 +37,22 @@ WC_INLINE __m512i precisions(__m512i context, int sharp) {
                                  all(WC_SHARP_PRECISION));
 }
 
+WC_INLINE bool lanes_any(const int32_t *values, int32_t bits) {
+    return _mm512_test_epi32_mask(_mm512_or_si512(load(values, 0), load(values, WIDTH)), all(bits));
+}
+
 WC_INLINE void refill(lane_reader *reader) {
-    if (near_end(reader)) {
-        refill_each(reader);
-        return;
-    }
+    const uint8_t *next = reader->next;
     for (int first = 0; first < WC_LANES; first += WIDTH) {
         __m512i state = load(reader->state, first);
         __mmask16 low = _mm512_cmplt_epu32_mask(state, all(WC_STATE_FLOOR));
-        __m512i words =
-            _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)(reader->bytes + reader->position)));
+        __m512i words = _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)next));
         words = _mm512_mask_expand_epi32(state, low, words);
         store(reader->state, first,
               _mm512_mask_or_epi32(state, low, _mm512_slli_epi32(state, WC_WORD_BITS), words));
-        reader->position += 2 * (size_t)__builtin_popcount(low);
+        next += 2 * (size_t)__builtin_popcount(low);
     }
+    reader->next = next;
 }
 
 WC_INLINE void lanes_read_tokens(lane_reader *reader, const wc_slot_table *table, const int32_t *contexts,
@@ -76,11 +87,10 @@ WC_INLINE __m512i spill(lane_writer *writer, __m512i state, __mmask16 full) {
     return _mm512_mask_srli_epi32(state, full, state, WC_WORD_BITS);
 }
 
-WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *contexts, const int32_t *tokens,
-                             uint32_t *entries) {
+WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *indices, uint32_t *entries) {
     unsigned missing = 0;
     for (int first = 0; first < WC_LANES; first += WIDTH) {
-        __m512i index = _mm512_add_epi32(_mm512_slli_epi32(load(contexts, first), 6), load(tokens, first));
+        __m512i index = load(indices, first);
         __m512i entry = _mm512_i32gather_epi32(index, tables->entry, 4);
         store(entries, first, entry);
         missing |= _mm512_cmplt_epu32_mask(entry, all(1 << 16));
@@ -88,11 +98,12 @@ WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *contexts, c
     return missing;
 }
 
-WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *contexts,
+WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *indices,
                                   const uint32_t *entries) {
     for (int first = WC_LANES - WIDTH; first >= 0; first -= WIDTH) {
         __m512i entry = load(entries, first), frequency = _mm512_srli_epi32(entry, 16);
-        __m512i precision = precisions(load(contexts, first), sharp), state = load(writer->state, first);
+        __m512i precision = precisions(load(indices, first), sharp * WC_TOKENS),
+                state = load(writer->state, first);
         __m512i top = _mm512_srlv_epi32(state, _mm512_sub_epi32(all(32), precision));
         state = spill(writer, state, _mm512_cmpge_epu32_mask(top, frequency));
 

@@ -1,6 +1,29 @@
 /* The rANS steps in plain C. */
 #include "lanes.h"
 
+WC_INLINE int precision_of(int context, int sharp) {
+    return context < sharp ? WC_SHARP_PRECISION : WC_PRECISION;
+}
+
+static void refill(lane_reader *reader) {
+    for (int lane = 0; lane < WC_LANES; lane++) {
+        if (reader->state[lane] >= WC_STATE_FLOOR)
+            continue;
+        uint16_t word;
+        memcpy(&word, reader->next, sizeof word);
+        reader->next += sizeof word;
+        reader->state[lane] = reader->state[lane] << WC_WORD_BITS | word;
+    }
+}
+
+/* Whether any lane has any of the bits. */
+WC_INLINE bool lanes_any(const int32_t *values, int32_t bits) {
+    int32_t any = 0;
+    for (int lane = 0; lane < WC_LANES; lane++)
+        any |= values[lane];
+    return any & bits;
+}
+
 WC_INLINE void lanes_read_tokens(lane_reader *reader, const wc_slot_table *table, const int32_t *contexts,
                                  int32_t *tokens) {
     for (int lane = 0; lane < WC_LANES; lane++) {
@@ -10,7 +33,7 @@ WC_INLINE void lanes_read_tokens(lane_reader *reader, const wc_slot_table *table
         reader->state[lane] = wc_entry_frequency(entry) * (state >> precision) + slot - wc_entry_start(entry);
         tokens[lane] = (int32_t)wc_entry_token(entry);
     }
-    refill_each(reader);
+    refill(reader);
 }
 
 WC_INLINE void lanes_read_bits(lane_reader *reader, const int32_t *counts, int32_t *bits) {
@@ -18,7 +41,7 @@ WC_INLINE void lanes_read_bits(lane_reader *reader, const int32_t *counts, int32
         bits[lane] = (int32_t)(reader->state[lane] & ((1U << counts[lane]) - 1));
         reader->state[lane] >>= counts[lane];
     }
-    refill_each(reader);
+    refill(reader);
 }
 
 WC_INLINE void spill(lane_writer *writer, int lane) {
@@ -28,21 +51,20 @@ WC_INLINE void spill(lane_writer *writer, int lane) {
     writer->state[lane] >>= WC_WORD_BITS;
 }
 
-/* Returns whether any entry has no frequency. */
-WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *contexts, const int32_t *tokens,
-                             uint32_t *entries) {
+/* An index is context * WC_TOKENS + token. Returns whether any entry has no frequency. */
+WC_INLINE bool lanes_look_up(const wc_tables *tables, const int32_t *indices, uint32_t *entries) {
     bool missing = false;
     for (int lane = 0; lane < WC_LANES; lane++) {
-        entries[lane] = tables->entry[contexts[lane]][tokens[lane]];
+        entries[lane] = tables->entry[indices[lane] / WC_TOKENS][indices[lane] % WC_TOKENS];
         missing |= !wc_entry_frequency(entries[lane]);
     }
     return missing;
 }
 
-WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *contexts,
+WC_INLINE void lanes_write_tokens(lane_writer *writer, int sharp, const int32_t *indices,
                                   const uint32_t *entries) {
     for (int lane = WC_LANES; lane--;) {
-        int precision = precision_of(contexts[lane], sharp);
+        int precision = precision_of(indices[lane] / WC_TOKENS, sharp);
         uint32_t frequency = wc_entry_frequency(entries[lane]);
         if (writer->state[lane] >> (32 - precision) >= frequency)
             spill(writer, lane);

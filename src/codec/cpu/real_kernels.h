@@ -1,7 +1,9 @@
 /* The kernels of one working type. The order of these matters. */
 #include "codec/bodies.h"
 
-#include "rows_body.h"
+#include "predict_body.h"
+
+#include "sweep_body.h"
 
 #include "forward_body.h"
 #include "inverse_body.h"

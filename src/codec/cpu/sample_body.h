@@ -5,10 +5,15 @@ typedef struct WC_NAME(tally) {
     WC_WHOLE low, high;
     WC_UNSIGNED any_bits, all_bits;
     uint64_t valid, zeros;
+    bool plain; /* so far */
 } WC_NAME(tally);
 
 WC_INLINE WC_WHOLE WC_NAME(flip_negative)(WC_WHOLE bits) {
     return bits ^ (WC_WHOLE)((WC_UNSIGNED) - (bits < 0) >> 1);
+}
+
+WC_INLINE WC_REAL WC_NAME(ordered_value)(WC_WHOLE ordered) {
+    return WC_FROM_BITS((WC_UNSIGNED)WC_NAME(flip_negative)(ordered));
 }
 
 WC_INLINE void WC_NAME(scan_loop)(WC_NAME(tally) * tally, const wc_sieve *sieve, const WC_REAL *values,
@@ -35,11 +40,38 @@ WC_INLINE void WC_NAME(scan_loop)(WC_NAME(tally) * tally, const wc_sieve *sieve,
         any_bits |= WC_TO_BITS(value);
         all_bits &= WC_TO_BITS(value);
     }
-    *tally = (WC_NAME(tally)){low, high, any_bits, all_bits, tally->valid + valid, tally->zeros + zeros};
+    *tally =
+        (WC_NAME(tally)){low, high, any_bits, all_bits, tally->valid + valid, tally->zeros + zeros, false};
+}
+
+/* A quicker loop for values that all count, and of which none is zero. Returns whether these were such. */
+static bool WC_NAME(scan_plainly)(WC_NAME(tally) * tally, const wc_sieve *sieve, const WC_REAL *values,
+                                  size_t count) {
+    WC_WHOLE low = tally->low, high = tally->high;
+    WC_UNSIGNED any_bits = tally->any_bits, all_bits = tally->all_bits, smallest = (WC_UNSIGNED)-1;
+    for (size_t x = 0; x < count; x++) {
+        WC_UNSIGNED bits = WC_TO_BITS(values[x]);
+        WC_WHOLE ordered = WC_NAME(flip_negative)((WC_WHOLE)bits);
+        low = WC_MIN(low, ordered);
+        high = WC_MAX(high, ordered);
+        smallest = WC_MIN(smallest, bits << 1);
+        any_bits |= bits;
+        all_bits &= bits;
+    }
+    WC_REAL first = WC_NAME(ordered_value)(low), last = WC_NAME(ordered_value)(high);
+    bool plain = smallest && WC_FROM_BITS(smallest >> 1) >= (WC_REAL)sieve->least &&
+                 -first <= (WC_REAL)sieve->most && last <= (WC_REAL)sieve->most;
+    for (int k = 0; k < sieve->fill_count; k++)
+        plain &= (WC_REAL)sieve->fills[k] < first || (WC_REAL)sieve->fills[k] > last;
+    if (plain)
+        *tally = (WC_NAME(tally)){low, high, any_bits, all_bits, tally->valid + count, 0, true};
+    return plain;
 }
 
 static void WC_NAME(scan_span)(WC_NAME(tally) * tally, const wc_sieve *sieve, const WC_REAL *values,
                                size_t count) {
+    if (tally->plain && WC_NAME(scan_plainly)(tally, sieve, values, count))
+        return;
     if (sieve->fill_count <= 2)
         WC_NAME(scan_loop)(tally, sieve, values, count, 2);
     else
@@ -51,18 +83,18 @@ static wc_range WC_NAME(scan)(wc_type type, const wc_sieve *sieve, const wc_view
     enum {
         ROWS_AHEAD = 6
     };
-    WC_NAME(tally) tally = {top, ~top, 0, (WC_UNSIGNED)-1, 0, 0};
+    WC_NAME(tally) tally = {top, ~top, 0, (WC_UNSIGNED)-1, 0, 0, true};
     uint32_t rows = view->extent[1], width = view->extent[2];
     if (view->row_stride == width) {
         width *= rows;
         rows = 1;
     }
+    size_t size = (size_t)wc_value_size(type);
+    foresight ahead = {(uintptr_t)view->data, size, rows > 1 ? WC_MIN(width * size, 1024) : 0};
     for (uint32_t z = 0; z < view->extent[0]; z++)
         for (uint32_t y = 0; y < rows; y++) {
             size_t first = z * view->plane_stride + y * view->row_stride;
-            if (rows > 1)
-                WC_NAME(prefetch_span)
-            (view, first + ROWS_AHEAD * view->row_stride, width, (size_t)wc_value_size(type));
+            prefetch_row(ahead, first + ROWS_AHEAD * view->row_stride);
             if (type == WC_NATIVE)
                 WC_NAME(scan_span)(&tally, sieve, (const WC_REAL *)view->data + first, width);
             for (uint32_t x = 0; type != WC_NATIVE && x < width; x += SPAN) {
@@ -73,43 +105,31 @@ static wc_range WC_NAME(scan)(wc_type type, const wc_sieve *sieve, const wc_view
         }
     wc_range range = {INFINITY, -INFINITY, tally.valid, tally.zeros, tally.any_bits, tally.all_bits};
     if (tally.valid > tally.zeros) {
-        range.low = WC_FROM_BITS((WC_UNSIGNED)WC_NAME(flip_negative)(tally.low));
-        range.high = WC_FROM_BITS((WC_UNSIGNED)WC_NAME(flip_negative)(tally.high));
+        range.low = WC_NAME(ordered_value)(tally.low);
+        range.high = WC_NAME(ordered_value)(tally.high);
     }
     return range;
 }
 
 #if !WC_DOUBLE
 enum {
-    BATCH = 64
+    BATCH = 128
 }; /* samples whose features are found together */
 
-/* Doubles hold these sums exactly, and multiply faster than 64-bit integers. */
 static void add_products(int32_t features[WC_FEATURES][BATCH], wc_moments *moments) {
-    double wide[BATCH][WC_FEATURE_PITCH] = {0};
-    for (int feature = 0; feature < WC_FEATURES; feature++)
-        for (int sample = 0; sample < BATCH; sample++)
-            wide[sample][feature] = features[feature][sample];
-    for (int row = 0; row < WC_FEATURES; row += 2) {
-        double upper[WC_FEATURE_PITCH] = {0}, lower[WC_FEATURE_PITCH] = {0};
-        for (int sample = 0; sample < BATCH; sample++) {
-            WC_VECTORIZE
-            for (int column = 0; column < WC_FEATURE_PITCH; column++) {
-                upper[column] += wide[sample][row] * wide[sample][column];
-                lower[column] += wide[sample][row + 1] * wide[sample][column];
-            }
+    for (int row = 0; row < WC_FEATURES; row++)
+        for (int column = row; column < WC_FEATURES; column++) {
+            int64_t sum = 0;
+            for (int sample = 0; sample < BATCH; sample++)
+                sum += (int64_t)features[row][sample] * features[column][sample];
+            moments->sum[row][column] += sum;
         }
-        for (int column = 0; column < WC_FEATURE_PITCH; column++) {
-            moments->sum[row][column] += column >= row ? (int64_t)upper[column] : 0;
-            moments->sum[row + 1][column] += column > row ? (int64_t)lower[column] : 0;
-        }
-    }
 }
 #endif
 
 WC_INLINE void WC_NAME(batch_features)(const WC_NAME(wc_rule) * rule, wc_quantizer_kind kind,
-                                       WC_REAL values[2 * WC_PAIRS + 1][BATCH],
-                                       int32_t features[WC_FEATURES][BATCH], bool several) {
+                                       WC_REAL values[TAPS][BATCH], int32_t features[WC_FEATURES][BATCH],
+                                       bool several) {
     WC_VECTORIZE
     for (int sample = 0; sample < BATCH; sample++) {
         WC_REAL taps[2 * WC_PAIRS];
@@ -117,100 +137,91 @@ WC_INLINE void WC_NAME(batch_features)(const WC_NAME(wc_rule) * rule, wc_quantiz
         WC_UNROLL
         for (int tap = 0; tap < 2 * WC_PAIRS; tap++)
             taps[tap] = values[tap][sample];
-        WC_NAME(wc_features)(rule, kind, values[2 * WC_PAIRS][sample], taps, several, own);
+        WC_NAME(wc_features)(rule, kind, values[OWN][sample], taps, several, own);
         WC_UNROLL
         for (int feature = 0; feature < WC_FEATURES; feature++)
             features[feature][sample] = own[feature];
     }
 }
 
-/* Where the sampled band's points and their taps lie in the input. The last tap is the point itself. */
-typedef struct WC_NAME(sampling) {
-    const wc_level *level;
-    const wc_view *view;
-    wc_type type;
-    wc_tap tap[2 * WC_PAIRS + 1];
-    uint32_t z, y; /* the row of cells that `row` is for */
-    size_t row[2 * WC_PAIRS + 1];
-    uint32_t size[3][2 * WC_PAIRS + 1], first[3][2 * WC_PAIRS + 1]; /* of each tap's coset */
-} WC_NAME(sampling);
-
-static void WC_NAME(start_sampling)(WC_NAME(sampling) * sampling, int band) {
-    const wc_level *level = sampling->level;
-    wc_stencil stencil;
-    wc_stencil_init(&stencil, level->axes, band);
-    memcpy(sampling->tap, stencil.tap, sizeof stencil.tap);
-    sampling->tap[2 * WC_PAIRS] = (wc_tap){.parity = (uint8_t)wc_band_parity(level->axes, band)};
-    sampling->z = UINT32_MAX;
-    for (int axis = 0; axis < 3; axis++)
-        for (int tap = 0; tap <= 2 * WC_PAIRS; tap++) {
-            sampling->size[axis][tap] = wc_coset_size(level, sampling->tap[tap].parity, axis);
-            sampling->first[axis][tap] = wc_coordinate(level, sampling->tap[tap].parity, axis, 0);
-        }
+/* Where a tap of a cell lies in the chunk. */
+WC_INLINE size_t WC_NAME(tap_coordinate)(const band_taps *band, int tap, int axis, uint32_t cell) {
+    return wc_coordinate(band->level, band->parity[tap], axis, tap_cell(band, tap, axis, cell));
 }
 
-WC_INLINE size_t WC_NAME(tap_coordinate)(const WC_NAME(sampling) * sampling, int tap, int axis,
-                                         uint32_t cell) {
-    uint32_t at = wc_clamp_cell(cell, sampling->tap[tap].step[axis], sampling->size[axis][tap]);
-    return sampling->first[axis][tap] + wc_coordinate(sampling->level, 0, axis, at);
-}
-
-WC_INLINE void WC_NAME(fetch_sample)(WC_NAME(sampling) * sampling, const uint32_t cell[3], int sample,
-                                     WC_REAL values[2 * WC_PAIRS + 1][BATCH]) {
-    const wc_view *view = sampling->view;
-    if (cell[0] != sampling->z || cell[1] != sampling->y)
-        for (int tap = 0; tap <= 2 * WC_PAIRS; tap++)
-            sampling->row[tap] = WC_NAME(tap_coordinate)(sampling, tap, 0, cell[0]) * view->plane_stride +
-                                 WC_NAME(tap_coordinate)(sampling, tap, 1, cell[1]) * view->row_stride;
-    sampling->z = cell[0];
-    sampling->y = cell[1];
-    size_t offsets[2 * WC_PAIRS + 1];
-    for (int tap = 0; tap <= 2 * WC_PAIRS; tap++)
-        offsets[tap] = sampling->row[tap] + WC_NAME(tap_coordinate)(sampling, tap, 2, cell[2]);
-    for (int tap = 0; sampling->type == WC_NATIVE && tap <= 2 * WC_PAIRS; tap++)
-        values[tap][sample] = ((const WC_REAL *)view->data)[offsets[tap]];
-    for (int tap = 0; sampling->type != WC_NATIVE && tap <= 2 * WC_PAIRS; tap++)
-        values[tap][sample] = WC_NAME(wc_load)(view->data, offsets[tap], sampling->type);
-}
-
-static void WC_NAME(survey_band)(WC_NAME(sampling) * sampling, const wc_quantizer *quantizer,
-                                 uint32_t samples, wc_moments *moments) {
-    WC_NAME(wc_rule) rule = WC_NAME(wc_make_rule)(quantizer, sampling->type);
-    _Alignas(64) WC_REAL values[2 * WC_PAIRS + 1][BATCH] = {0};
-    _Alignas(64) int32_t features[WC_FEATURES][BATCH];
-    for (uint32_t first = 0; first < samples; first += BATCH) {
-        bool any = false;
-        for (int sample = 0; sample < BATCH; sample++) {
-            uint32_t cell[3];
-            bool found = wc_sample_cell(sampling->level, sampling->tap[2 * WC_PAIRS].parity, first + sample,
-                                        samples, cell);
-            if (found)
-                WC_NAME(fetch_sample)(sampling, cell, sample, values);
-            else
-                values[2 * WC_PAIRS][sample] = (WC_REAL)NAN;
-            any |= found;
-        }
-        if (!any)
-            continue;
-        if (rule.fill_count > 1)
-            WC_NAME(batch_features)(&rule, quantizer->kind, values, features, true);
-        else
-            WC_NAME(batch_features)(&rule, quantizer->kind, values, features, false);
-        add_products(features, moments);
+/* Fetches so many samples, from a cell on along x. */
+WC_INLINE void WC_NAME(fetch_samples)(const band_taps *band, const wc_view *view, wc_type type,
+                                      const uint32_t cell[3], uint32_t count, uint32_t sample,
+                                      WC_REAL values[TAPS][BATCH]) {
+    size_t rows[TAPS], firsts[TAPS], stride = wc_coordinate(band->level, 0, 2, 1);
+    for (int tap = 0; tap < TAPS; tap++) {
+        rows[tap] = WC_NAME(tap_coordinate)(band, tap, 0, cell[0]) * view->plane_stride +
+                    WC_NAME(tap_coordinate)(band, tap, 1, cell[1]) * view->row_stride;
+        firsts[tap] = rows[tap] + WC_NAME(tap_coordinate)(band, tap, 2, cell[2]);
     }
+    for (int tap = 0; tap < TAPS; tap++) {
+        const char *first = (const char *)view->data + firsts[tap] * (size_t)wc_value_size(type);
+        __builtin_prefetch(first);
+        __builtin_prefetch(first + (count - 1) * stride * (size_t)wc_value_size(type));
+    }
+    for (int tap = 0; tap < TAPS; tap++) {
+        int32_t start = (int32_t)cell[2] + band->step[2][tap];
+        WC_REAL *restrict to = values[tap] + sample;
+        if (start >= 0 && (uint32_t)start + count <= band->size[2][tap])
+            for (uint32_t x = 0; x < count; x++)
+                to[x] = WC_NAME(wc_load)(view->data, firsts[tap] + x * stride, type);
+        else
+            for (uint32_t x = 0; x < count; x++)
+                to[x] = WC_NAME(wc_load)(
+                    view->data, rows[tap] + WC_NAME(tap_coordinate)(band, tap, 2, cell[2] + x), type);
+    }
+}
+
+/* Returns whether any sample of the batch has a cell. Those of a run are neighbours up to their row's end. */
+static bool WC_NAME(fetch_batch)(const band_taps *band, const wc_view *view, wc_type type, uint32_t first,
+                                 uint32_t samples, WC_REAL values[TAPS][BATCH]) {
+    bool any = false;
+    for (uint32_t sample = 0, count, cell[3]; sample < BATCH; sample += count) {
+        bool found = wc_sample_cell(band->level, band->parity[OWN], first + sample, samples, cell);
+        count = found ? WC_MIN(WC_SAMPLE_RUN - sample % WC_SAMPLE_RUN, band->size[2][OWN] - cell[2]) : 1;
+        if (!found)
+            values[OWN][sample] = (WC_REAL)NAN;
+        else if (count == WC_SAMPLE_RUN && type == WC_NATIVE)
+            WC_NAME(fetch_samples)(band, view, WC_NATIVE, cell, WC_SAMPLE_RUN, sample, values);
+        else
+            WC_NAME(fetch_samples)(band, view, type, cell, count, sample, values);
+        any |= found;
+    }
+    return any;
+}
+
+/* The bands sample the same cells, so they take turns batch by batch while those are in the cache. */
+static void WC_NAME(survey_level)(const wc_level *level, const wc_chunk_job *job, wc_type type,
+                                  uint32_t samples, wc_moments *moments) {
+    WC_NAME(wc_rule) rule = WC_NAME(wc_make_rule)(&job->quantizer, type);
+    _Alignas(64) WC_REAL values[TAPS][BATCH] = {0};
+    _Alignas(64) int32_t features[WC_FEATURES][BATCH];
+    band_taps taps[WC_MAX_BANDS];
+    for (int band = 0; band < level->bands; band++)
+        find_taps(&taps[band], level, band);
+    for (uint32_t first = 0; first < samples; first += BATCH)
+        for (int band = 0; band < level->bands; band++) {
+            if (!WC_NAME(fetch_batch)(&taps[band], &job->view, type, first, samples, values))
+                continue;
+            if (rule.fill_count > 1)
+                WC_NAME(batch_features)(&rule, job->quantizer.kind, values, features, true);
+            else
+                WC_NAME(batch_features)(&rule, job->quantizer.kind, values, features, false);
+            add_products(features, &moments[band]);
+        }
 }
 
 static void WC_NAME(survey)(wc_type type, const wc_survey *survey, const wc_chunk_job *job,
                             wc_statistics *statistics) {
     wc_chunk_layout layout;
     wc_layout_init(&layout, job->view.extent, NULL, survey->schedule, WC_CPU_ROWS);
-    for (int index = 0; index < survey->levels && index < layout.levels; index++) {
-        WC_NAME(sampling) sampling = {.level = &layout.level[index], .view = &job->view, .type = type};
-        for (int band = 0; sampling.level->axes == survey->axes[index] && band < sampling.level->bands;
-             band++) {
-            WC_NAME(start_sampling)(&sampling, band);
-            WC_NAME(survey_band)
-            (&sampling, &job->quantizer, survey->samples[index], &statistics->band[index][band]);
-        }
-    }
+    for (int index = 0; index < survey->levels && index < layout.levels; index++)
+        if (layout.level[index].axes == survey->axes[index])
+            WC_NAME(survey_level)
+            (&layout.level[index], job, type, survey->samples[index], statistics->band[index]);
 }

@@ -36,159 +36,206 @@ static void measure(const wc_plan *plan, const wc_work *work, wc_measures *measu
     }
 }
 
-static bool grade_stream(const wc_plan *plan, const wc_work *work, uint32_t stream, int16_t *grades) {
-    _Alignas(64) int16_t nonzero[WC_LANES] = {0};
+/* What a slot sends, in 16 bits: the index of its entry in the tables, and above it the count of raw bits.
+ * A rare one needs the general path, and has its shift in place of the token. */
+enum {
+    COUNT_PLACE = 11,
+    INDEX_BITS = (1 << COUNT_PLACE) - 1,
+    RARE = 1 << 15
+};
+
+WC_INLINE int shift_of_symbol(int symbol) {
+    int token = symbol & (WC_TOKENS - 1);
+    return symbol & RARE ? token : (symbol >> COUNT_PLACE) - wc_token_bits(token);
+}
+
+WC_INLINE void find_symbols(const group *cells, const int16_t *restrict residuals, bool marked,
+                            uint16_t *restrict symbols) {
+    _Alignas(64) int32_t grade[WC_LANES], row[WC_LANES], code[WC_LANES], excess[WC_LANES];
+    FOR_LANES (lane) {
+        int32_t residual = residuals[lane];
+        grade[lane] = wc_grade(expectation(cells, lane));
+        bool absent = marked && residual == WC_ABSENT;
+        row[lane] = (absent ? WC_IDLE : wc_context_of(grade[lane])) * WC_TOKENS;
+        code[lane] = absent ? 0 : (int32_t)wc_zigzag32(residual);
+        excess[lane] = (code[lane] + 1) | (grade[lane] + WC_DIRECT_TOKENS - WC_FOLD);
+    }
+    if (!lanes_any(excess, -WC_DIRECT_TOKENS)) {
+        FOR_LANES (lane) {
+            symbols[lane] = (uint16_t)(row[lane] + code[lane] + 1);
+        }
+        return;
+    }
+    FOR_LANES (lane) {
+        int32_t shift = marked && row[lane] == WC_IDLE * WC_TOKENS ? 0 : wc_shift_of(grade[lane]);
+        int32_t token = wc_token_of((code[lane] >> WC_MIN(shift, WC_WORD_BITS)) + 1);
+        int32_t count = wc_token_bits(token) + shift;
+        bool rare = (token == WC_ESCAPE) | (count >= WC_WORD_BITS) | (code[lane] > 2 * WC_NARROW_MAX);
+        symbols[lane] = (uint16_t)(row[lane] + (rare ? RARE + shift : (count << COUNT_PLACE) + token));
+    }
+}
+
+/* Returns the end of the level's symbols. */
+WC_INLINE uint16_t *grade_level(const wc_plan *plan, const wc_work *work, int index, wc_span span,
+                                bool marked, uint16_t *symbols, int16_t *restrict nonzero) {
+    const wc_level *level = &plan->layout.level[index];
     group cells;
+    for (uint32_t number = span.first; number < span.end; number++) {
+        open_group(&cells, plan, work, index, span, number);
+        for (int band = 0; band < level->bands; band++) {
+            size_t slot = first_slot(level, band, number);
+            const int16_t *residuals = work->residuals + slot;
+            __builtin_prefetch(residuals + 4 * WC_LANES);
+            cells.scale = plan->scales[index].band[band];
+            find_symbols(&cells, residuals, marked, symbols);
+            symbols += WC_LANES;
+            FOR_LANES (lane) {
+                nonzero[lane] |= residuals[lane];
+            }
+            if (plan->quantizer.wide && any_wide(residuals))
+                add_any_sizes(&cells, work, slot, wc_is_double(plan->type));
+            else
+                add_narrow_sizes(&cells, residuals, marked);
+        }
+        close_group(&cells);
+    }
+    return symbols;
+}
+
+static bool grade_stream(const wc_plan *plan, const wc_work *work, uint32_t stream, uint16_t *symbols) {
+    _Alignas(64) int16_t nonzero[WC_LANES] = {0};
     for (int index = plan->layout.levels; index--;) {
         const wc_level *level = &plan->layout.level[index];
         wc_span span = wc_stream_span(level, plan->stream_groups, stream);
-        for (uint32_t number = span.first; number < span.end; number++) {
-            open_group(&cells, plan, work, index, span, number);
-            for (int band = 0; band < level->bands; band++) {
-                size_t slot = first_slot(level, band, number);
-                const int16_t *residuals = work->residuals + slot;
-                grade_band(&cells, plan->scales[index].band[band]);
-                FOR_LANES (lane) {
-                    grades[slot + lane] = (int16_t)cells.grade[lane];
-                    nonzero[lane] |= residuals[lane] & 0x7FFF;
-                }
-                if (plan->quantizer.wide && any_wide(residuals))
-                    add_any_sizes(&cells, work, slot, wc_is_double(plan->type));
-                else
-                    add_narrow_sizes(&cells, residuals);
-            }
-            close_group(&cells);
-        }
+        if (wc_is_marked(plan, level))
+            symbols = grade_level(plan, work, index, span, true, symbols, nonzero);
+        else
+            symbols = grade_level(plan, work, index, span, false, symbols, nonzero);
     }
     int found = 0;
     for (int lane = 0; lane < WC_LANES; lane++)
         found |= nonzero[lane];
-    return found;
-}
-
-/* What one band of a group sends. */
-typedef struct symbols {
-    _Alignas(64) int32_t context[WC_LANES];
-    int32_t token[WC_LANES], raw_count[WC_LANES], raw[WC_LANES];
-    uint32_t entry[WC_LANES];
-} symbols;
-
-enum {
-    RARE = 1 << 16
-}; /* set among the raw counts if some lane needs the general path */
-
-/* Returns the OR of the raw counts. */
-WC_INLINE int32_t narrow_symbols(symbols *restrict band, const int16_t *residuals, const int16_t *grades) {
-    int32_t large = 0;
-    FOR_LANES (lane) {
-        int32_t residual = residuals[lane], grade = grades[lane];
-        bool absent = residual == WC_ABSENT;
-        band->context[lane] = absent ? WC_IDLE : wc_context_of(grade);
-        band->token[lane] = absent ? WC_ZERO_TOKEN : (int32_t)wc_zigzag32(residual) + 1;
-        int32_t excess = band->token[lane] | (grade + WC_DIRECT_TOKENS - WC_FOLD);
-        large |= excess;
-    }
-    if (large < WC_DIRECT_TOKENS)
-        return 0;
-    int32_t counts = 0;
-    FOR_LANES (lane) {
-        int32_t code = band->token[lane] - 1, grade = grades[lane];
-        int32_t shift = band->context[lane] == WC_IDLE ? 0 : WC_MIN(wc_shift_of(grade), WC_WORD_BITS);
-        int32_t token = wc_token_of((code >> shift) + 1);
-        band->token[lane] = token;
-        band->raw_count[lane] = wc_token_bits(token) + shift;
-        band->raw[lane] = code - ((wc_token_rank(token) << shift) - (1 << shift));
-        bool rare =
-            (token == WC_ESCAPE) | (band->raw_count[lane] >= WC_WORD_BITS) | (code > 2 * WC_NARROW_MAX);
-        counts |= rare ? RARE : band->raw_count[lane];
-    }
-    return counts;
+    return found & ~WC_ABSENT;
 }
 
 WC_INLINE uint64_t code_at(const wc_plan *plan, const wc_work *work, size_t slot) {
     return wc_slot_code(work->residuals[slot], work->wide, slot, wc_is_double(plan->type));
 }
 
-static void tally_band(const wc_plan *plan, const wc_work *work, const int16_t *grades, size_t slot,
+static void tally_band(const wc_plan *plan, const wc_work *work, const uint16_t *symbols, size_t slot,
                        int64_t weight, wc_histogram *histogram) {
-    symbols band;
-    int32_t counts = narrow_symbols(&band, work->residuals + slot, grades + slot);
-    for (int lane = 0; lane < WC_LANES; lane++) {
-        if (band.context[lane] == WC_IDLE)
-            continue;
-        wc_symbol symbol = {band.token[lane], counts ? band.raw_count[lane] : 0, 0};
-        if (counts & RARE)
-            symbol = wc_symbol_of(code_at(plan, work, slot + lane), wc_shift_of(grades[slot + lane]));
-        histogram->count[band.context[lane]][symbol.token] += weight;
-        if (counts)
-            histogram->raw_bits += symbol.raw_count * weight;
+    int raw_bits = 0;
+    uint16_t most = 0;
+    FOR_LANES (lane) {
+        most = WC_MAX(most, symbols[lane]);
     }
+    if (most < WC_IDLE * WC_TOKENS) {
+        for (int lane = 0; lane < WC_LANES; lane++)
+            ((int64_t *)histogram->count)[symbols[lane]] += weight;
+        return;
+    }
+    for (int lane = 0; lane < WC_LANES; lane++) {
+        unsigned index = symbols[lane] & INDEX_BITS, count = symbols[lane] >> COUNT_PLACE;
+        if (symbols[lane] & RARE) {
+            wc_symbol symbol = wc_symbol_of(code_at(plan, work, slot + lane), shift_of_symbol(symbols[lane]));
+            index += symbol.token - index % WC_TOKENS;
+            count = symbol.raw_count;
+        }
+        if (index < WC_IDLE * WC_TOKENS)
+            histogram->count[index / WC_TOKENS][index % WC_TOKENS] += weight;
+        raw_bits += count;
+    }
+    histogram->raw_bits += raw_bits * weight;
 }
 
-static void tally(const wc_plan *plan, const wc_work *work, const int16_t *grades, wc_histogram *histogram) {
-    for (int index = 0; index < plan->layout.levels; index++) {
+static void tally(const wc_plan *plan, const wc_work *work, const uint16_t *symbols,
+                  wc_histogram *histogram) {
+    for (int index = plan->layout.levels; index--;) {
         const wc_level *level = &plan->layout.level[index];
         uint32_t stride = wc_group_stride(level);
         histogram->thinned += stride > 1;
-        for (int band = 0; band < level->bands; band++)
-            for (uint32_t number = 0; number < level->groups; number += stride)
-                tally_band(plan, work, grades, first_slot(level, band, number), stride, histogram);
+        for (uint32_t number = 0; number < level->groups; number += stride)
+            for (int band = 0; band < level->bands; band++)
+                tally_band(plan, work, symbols + ((size_t)number * level->bands + band) * WC_LANES,
+                           first_slot(level, band, number), stride, histogram);
+        symbols += wc_band_slots(level) * level->bands;
     }
 }
 
 /* The general path: escapes, and raw bits in several rounds. A decoder meets all this in reverse. */
-static void write_any_band(lane_writer *writer, const wc_plan *plan, const wc_work *work, size_t slot,
-                           const int16_t *grades, const wc_tables *tables, symbols *band) {
+static void write_any_bits(lane_writer *writer, const wc_plan *plan, const wc_work *work, size_t slot,
+                           const uint16_t *symbols, const wc_tables *tables, uint32_t *entries) {
     wc_symbol symbol[WC_LANES];
+    int32_t counts[WC_LANES], bits[WC_LANES];
     int longest = 0, escapes = 0;
     for (int lane = 0; lane < WC_LANES; lane++) {
         uint64_t code = code_at(plan, work, slot + lane);
-        const uint32_t *entries = tables->entry[band->context[lane]];
-        symbol[lane] =
-            wc_symbol_of(code, band->context[lane] == WC_IDLE ? 0 : wc_shift_of(grades[slot + lane]));
-        if (!wc_entry_frequency(entries[symbol[lane].token]))
+        const uint32_t *row = tables->entry[(symbols[lane] & INDEX_BITS) / WC_TOKENS];
+        symbol[lane] = wc_symbol_of(code, shift_of_symbol(symbols[lane]));
+        if (!wc_entry_frequency(row[symbol[lane].token]))
             symbol[lane] = wc_escaped(code);
-        band->entry[lane] = entries[symbol[lane].token];
+        entries[lane] = row[symbol[lane].token];
         longest = WC_MAX(longest, symbol[lane].raw_count);
         escapes += symbol[lane].token == WC_ESCAPE;
     }
     for (int round = (longest + WC_WORD_BITS - 1) / WC_WORD_BITS; round--;) {
         for (int lane = 0; lane < WC_LANES; lane++) {
-            band->raw_count[lane] = wc_round_bits(symbol[lane].raw_count, round);
-            band->raw[lane] = (uint16_t)(symbol[lane].raw >> round * WC_WORD_BITS);
+            counts[lane] = wc_round_bits(symbol[lane].raw_count, round);
+            bits[lane] = (uint16_t)(symbol[lane].raw >> round * WC_WORD_BITS);
         }
-        lanes_write_bits(writer, band->raw_count, band->raw);
+        lanes_write_bits(writer, counts, bits);
     }
     if (!escapes)
         return;
     for (int lane = 0; lane < WC_LANES; lane++) {
         bool escaped = symbol[lane].token == WC_ESCAPE;
-        band->raw_count[lane] = escaped ? WC_LENGTH_BITS : 0;
-        band->raw[lane] = escaped ? symbol[lane].raw_count : 0;
+        counts[lane] = escaped ? WC_LENGTH_BITS : 0;
+        bits[lane] = escaped ? symbol[lane].raw_count : 0;
     }
-    lanes_write_bits(writer, band->raw_count, band->raw);
+    lanes_write_bits(writer, counts, bits);
 }
 
-static size_t encode_stream(const wc_plan *plan, const wc_work *work, uint32_t stream, const int16_t *grades,
-                            const wc_tables *tables, uint8_t *end) {
+WC_INLINE void write_short_bits(lane_writer *writer, const int16_t *residuals, const int32_t *symbols) {
+    _Alignas(64) int32_t counts[WC_LANES], bits[WC_LANES];
+    FOR_LANES (lane) {
+        int32_t count = counts[lane] = symbols[lane] >> COUNT_PLACE;
+        int32_t shift = count - wc_token_bits(symbols[lane] & (WC_TOKENS - 1));
+        /* A token's rank, shifted, is a multiple of 2^count. */
+        bits[lane] = ((int32_t)wc_zigzag32(residuals[lane]) + (1 << shift)) & ((1 << count) - 1);
+    }
+    lanes_write_bits(writer, counts, bits);
+}
+
+WC_INLINE void write_band(lane_writer *writer, const wc_plan *plan, const wc_work *work, size_t slot,
+                          const uint16_t *symbols, const wc_tables *tables) {
+    _Alignas(64) int32_t symbol[WC_LANES], index[WC_LANES];
+    _Alignas(64) uint32_t entries[WC_LANES];
+    FOR_LANES (lane) {
+        symbol[lane] = symbols[lane];
+        index[lane] = symbol[lane] & INDEX_BITS;
+    }
+    if (lanes_look_up(tables, index, entries) || lanes_any(symbol, RARE))
+        write_any_bits(writer, plan, work, slot, symbols, tables, entries);
+    else if (lanes_any(symbol, ~INDEX_BITS))
+        write_short_bits(writer, work->residuals + slot, symbol);
+    lanes_write_tokens(writer, tables->sharp, index, entries);
+}
+
+static size_t encode_stream(const wc_plan *plan, const wc_work *work, uint32_t stream,
+                            const uint16_t *symbols, const wc_tables *tables, uint8_t *end) {
     lane_writer writer;
     writer.front = end;
+    symbols += wc_stream_slots(plan, stream);
     FOR_LANES (lane) {
         writer.state[lane] = WC_STATE_FLOOR;
     }
-    symbols band;
     for (int index = 0; index < plan->layout.levels; index++) {
         const wc_level *level = &plan->layout.level[index];
         wc_span span = wc_stream_span(level, plan->stream_groups, stream);
         for (uint32_t number = span.end; number-- > span.first;)
-            for (int order = level->bands; order--;) {
-                size_t slot = first_slot(level, order, number);
-                int32_t counts = narrow_symbols(&band, work->residuals + slot, grades + slot);
-                if (counts & RARE || lanes_look_up(tables, band.context, band.token, band.entry))
-                    write_any_band(&writer, plan, work, slot, grades, tables, &band);
-                else if (counts)
-                    lanes_write_bits(&writer, band.raw_count, band.raw);
-                lanes_write_tokens(&writer, tables->sharp, band.context, band.entry);
+            for (int band = level->bands; band--;) {
+                symbols -= WC_LANES;
+                write_band(&writer, plan, work, first_slot(level, band, number), symbols, tables);
             }
     }
     writer.front -= WC_STATE_BYTES;

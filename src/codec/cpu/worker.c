@@ -44,6 +44,8 @@ size_t wc_worker_bytes(const wc_plan *plan, bool encoding) {
 
 bool wc_worker_prepare(wc_worker *worker, bool encoding) {
     size_t sizes[ARRAYS];
+    if (worker->plan.method == WC_FITTED)
+        wc_keep_planes(&worker->plan.layout);
     if (!wc_block_reserve(&worker->arena, array_sizes(&worker->plan, encoding, sizes)))
         return false;
     char *next = worker->arena.memory;
@@ -57,7 +59,7 @@ bool wc_worker_prepare(wc_worker *worker, bool encoding) {
                              .mask = arrays[3],
                              .wide = arrays[5],
                              .decoded = sizes[6] ? arrays[6] : NULL};
-    worker->grades = worker->exact = arrays[4];
+    worker->symbols = worker->exact = arrays[4];
     return true;
 }
 

@@ -15,12 +15,12 @@ typedef struct wc_worker {
     const wc_kernels *kernels;
     wc_block arena, coded, stream;
     wc_work work;
-    int16_t *grades;
+    uint16_t *symbols;
     void *exact; /* a decoder's exact values, in their places in the chunk */
     wc_plan plan;
     wc_parts parts;
     wc_measures measures;
-    bool nonzero[WC_MAX_STREAMS];
+    bool graded, nonzero[WC_MAX_STREAMS]; /* after a tally */
     uint32_t models[WC_MODELS];
     uint8_t header[WC_HEADER_BYTES];
     wc_model_cache cache;
@@ -48,8 +48,11 @@ typedef struct wc_worker_script {
 
 wc_worker_script wc_worker_begin_script(wc_worker *worker, const wc_basis *basis, void *scratch);
 
-/* Takes a job as far as graded residuals. */
+/* Takes a job as far as residuals and a finished plan. */
 bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job);
+
+/* Adds the analysed job to the worker's histogram. */
+void wc_worker_tally(wc_worker *worker);
 
 /* Codes the analysed job into a chunk from malloc(), or returns NULL for lack of memory. */
 uint8_t *wc_worker_encode(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job,
