@@ -5,6 +5,7 @@
 #include "codec/pages.h"
 
 #include <fenv.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,40 @@ typedef struct bytes {
     void *data;
     size_t size;
 } bytes;
+
+/* What a call works with. Faulting in fresh memory would take as long as the coding, so one of these waits
+ * for the next call. A thread that finds none makes its own. */
+typedef struct scratch {
+    wc_context *context;
+    bytes coded;
+} scratch;
+
+static _Atomic(scratch *) spare;
+
+enum {
+    SPARE_CHUNK_BYTES = 32 << 20 /* the scratch of a larger chunk is freed at once */
+};
+
+static void free_scratch(scratch *own) {
+    if (!own)
+        return;
+    wc_context_free(own->context);
+    free(own->coded.data);
+    free(own);
+}
+
+__attribute__((destructor)) static void free_spare(void) {
+    free_scratch(atomic_exchange(&spare, NULL));
+}
+
+static scratch *take_scratch(void) {
+    scratch *own = atomic_exchange(&spare, NULL);
+    if (own || !(own = calloc(1, sizeof *own)) ||
+        wc_context_create_serial(WC_SIMD_AUTO, &own->context) == WC_OK)
+        return own;
+    free(own);
+    return NULL;
+}
 
 static bool is_foreign(const wc_filter_parameters *dataset) {
     return dataset->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
@@ -43,8 +78,7 @@ static size_t points_of(const uint32_t shape[3]) {
     return plane > WC_MAX_CHUNK_POINTS || plane * shape[0] > WC_MAX_CHUNK_POINTS ? 0 : plane * shape[0];
 }
 
-static bool encode(wc_context *context, const wc_filter_parameters *dataset, bytes in, bytes *out,
-                   wc_cause *cause) {
+static bool encode(scratch *own, const wc_filter_parameters *dataset, bytes in, bytes *out, wc_cause *cause) {
     size_t points = points_of(dataset->shape), expected = points * wc_type_size(dataset->type);
     if (points == 0 || in.size != expected)
         return wc_refuse(cause, "a chunk has %zu bytes, but the filter's parameters describe one of %zu",
@@ -52,8 +86,11 @@ static bool encode(wc_context *context, const wc_filter_parameters *dataset, byt
 
     size_t capacity = wc_chunk_bound(dataset->type, points);
     void *swapped = is_foreign(dataset) ? malloc(in.size) : NULL;
-    out->data = malloc(capacity);
-    if (!out->data || (is_foreign(dataset) && !swapped)) {
+    if (own->coded.size < capacity) {
+        free(own->coded.data);
+        own->coded = (bytes){malloc(capacity), capacity};
+    }
+    if (!own->coded.data || (is_foreign(dataset) && !swapped)) {
         free(swapped);
         return wc_refuse(cause, "out of memory for a chunk of %zu bytes", in.size);
     }
@@ -61,10 +98,15 @@ static bool encode(wc_context *context, const wc_filter_parameters *dataset, byt
         wc_filter_reorder(dataset, swapped, in.data, points);
 
     wc_settings settings = wc_filter_settings(dataset);
-    wc_status status = wc_encode_alone(context, &settings, dataset->type, dataset->shape,
-                                       swapped ? swapped : in.data, out->data, capacity, &out->size);
+    wc_status status = wc_encode_alone(own->context, &settings, dataset->type, dataset->shape,
+                                       swapped ? swapped : in.data, own->coded.data, capacity, &out->size);
     free(swapped);
-    return status == WC_OK || wc_refuse(cause, "%s", wc_context_error(context));
+    if (status != WC_OK)
+        return wc_refuse(cause, "%s", wc_context_error(own->context));
+    if (!(out->data = malloc(out->size)))
+        return wc_refuse(cause, "out of memory for a chunk of %zu bytes", out->size);
+    memcpy(out->data, own->coded.data, out->size);
+    return true;
 }
 
 /* A stored chunk may place axes of length 1 anywhere among its three. */
@@ -112,13 +154,13 @@ static bool convert(unsigned flags, size_t count, const unsigned *values, bytes 
         return wc_refuse(cause, "the filter did not see this dataset being created: its type is of variable "
                                 "length, or the plugin was missing then");
 
-    wc_context *context;
-    wc_status status = wc_context_create_serial(WC_SIMD_AUTO, &context);
-    if (status != WC_OK)
-        return wc_refuse(cause, "cannot start the codec: %s", wc_status_text(status));
-    bool done = flags & WC_H5Z_FLAG_REVERSE ? decode(context, &dataset, in, out, cause)
-                                            : encode(context, &dataset, in, out, cause);
-    wc_context_free(context);
+    scratch *own = take_scratch();
+    if (!own)
+        return wc_refuse(cause, "cannot start the codec: out of memory");
+    bool done = flags & WC_H5Z_FLAG_REVERSE ? decode(own->context, &dataset, in, out, cause)
+                                            : encode(own, &dataset, in, out, cause);
+    bool keep = done && points_of(dataset.shape) * wc_type_size(dataset.type) <= SPARE_CHUNK_BYTES;
+    free_scratch(keep ? atomic_exchange(&spare, own) : own);
     return done;
 }
 

@@ -1,5 +1,5 @@
-/* The filter's two callbacks, apart from how they find HDF5 and report to it. They keep no state, and work
- * the same whatever floating-point modes and traps the host has set. */
+/* The filter's two callbacks, apart from how they find HDF5 and report to it. They keep only scratch
+ * between calls, and work the same whatever floating-point modes and traps the host has set. */
 #ifndef WC_FILTER_FILTER_H
 #define WC_FILTER_FILTER_H
 
