@@ -58,14 +58,14 @@ static uint64_t even_piece(uint64_t size, uint64_t edge) {
 
 /* Short axes are taken whole, and leave more room for the others. */
 static void choose_chunk(const wc_grid *grid, bool larger, uint64_t chunk[3]) {
-    const uint64_t *size = grid->size;
+    const uint64_t size[3] = {WC_MAX(grid->size[0], 1), WC_MAX(grid->size[1], 1), WC_MAX(grid->size[2], 1)};
     uint64_t limit = size[0] > 1 && size[1] > 1 && size[2] > 1 ? VOLUME_POINTS : PLANE_POINTS, edge = 64;
     limit *= !larger ? 1 : limit == VOLUME_POINTS ? 8 : 4;
     while (edge < limit &&
            WC_MIN(size[0], 2 * edge) * WC_MIN(size[1], 2 * edge) * WC_MIN(size[2], 2 * edge) <= limit)
         edge *= 2;
     for (int axis = 0; axis < 3; axis++)
-        chunk[axis] = even_piece(WC_MAX(size[axis], 1), edge);
+        chunk[axis] = even_piece(size[axis], edge);
 }
 
 static wc_status divide(wc_grid *grid, const wc_shape *shape, const uint32_t chunk[3], bool larger) {
