@@ -1,0 +1,33 @@
+/* "Token frequencies" and "Contexts": what a stream's next token is expected to be. */
+#ifndef PLAIN_CONTEXTS_H
+#define PLAIN_CONTEXTS_H
+
+#include "chunk.h"
+
+enum { TOKENS = 64 };
+
+typedef struct frequencies {
+    int p;
+    int64_t frequency[TOKENS], start[TOKENS];
+} frequencies;
+
+void derive_frequencies(const model *m, frequencies contexts[CONTEXTS]);
+
+typedef struct level_statistics {
+    float typical, scale[MOST_BANDS], carry;
+    int64_t row_lag, plane_lag;
+    float *activity;
+} level_statistics;
+
+typedef struct lane_statistics {
+    float surroundings, so_far, expected;
+    int context, shift;
+} lane_statistics;
+
+level_statistics begin_level(const chunk *c, const level *l);
+lane_statistics begin_lane(const level_statistics *s, int64_t i, int64_t behind);
+void expect_band(lane_statistics *lane, const level_statistics *s, int band);
+void note_absent(lane_statistics *lane, const level_statistics *s);
+void note_residual(lane_statistics *lane, int64_t r, bool wide);
+
+#endif

@@ -1,0 +1,105 @@
+/* "The description". */
+#include "chunk.h"
+
+#include <stdlib.h>
+
+static void read_shape(chunk *c, bit_fields *in) {
+    for (int axis = Z; axis <= X; axis++) {
+        c->shape.at[axis] = read_number(in, 4) + 1;
+        c->extent.at[axis] = c->shape.at[axis] - read_number(in, 0);
+        must(c->extent.at[axis] >= 1, "an extent is at least 1");
+    }
+    must(volume_at_most(c->shape, TWO_TO(30)), "a chunk has at most 2^30 points");
+    if (!same_size(c->extent, c->shape))
+        c->padding = read_u(in, c->type.V);
+}
+
+static void read_classic_place(chunk *c, bit_fields *in) {
+    must(c->model.transform != NO_TRANSFORM, "method 3 has a transform");
+    must(llabs(c->model.exponent) <= (c->type.W == 32 ? 124 : 1020), "the exponent is in range");
+    c->corrected = read_u(in, 1);
+    c->whole = c->extent;
+    for (int axis = Z; axis <= X && c->model.seamless; axis++) {
+        c->origin.at[axis] = read_count(in);
+        c->whole.at[axis] += c->origin.at[axis] + read_count(in);
+    }
+}
+
+static bool is_minus_zero(double v) {
+    return v == 0 && signbit(v);
+}
+
+static void read_quantiser(chunk *c, bit_fields *in) {
+    int W = c->type.W;
+    c->kind = (int)read_u(in, 2);
+    c->step = (real){W, read_u(in, W)};
+    c->low = (real){W, read_u(in, W)};
+    c->high = (real){W, read_u(in, W)};
+
+    double step = as_double(c->step), low = as_double(c->low), high = as_double(c->high);
+    must(c->kind <= BITS, "the kind is 0 to 2");
+    must(c->method != CLASSIC || c->kind == UNIFORM, "method 3 has kind 0");
+    must(isfinite(step) && isfinite(low) && isfinite(high), "step, low and high are finite");
+    must(low <= high, "low is at most high");
+    must(!is_minus_zero(low) && !is_minus_zero(high), "neither low nor high is -0");
+    if (c->type.integer) {
+        must(c->kind != BITS && step >= 1, "integers have kind 0 or 1, and a step of at least 1");
+        must(low >= c->type.lowest && high <= c->type.highest, "low and high lie within the type's range");
+    } else if (c->kind == BITS) {
+        must(step == rint(step) && step >= 1 && step <= (W == 32 ? 0x1p23 : 0x1p52),
+             "the step of kind 2 is a whole number in range");
+    } else {
+        must(step >= (W == 32 ? 0x1p-124 : 0x1p-1020), "the step is not too small");
+    }
+}
+
+static void read_size_codes(chunk *c, bit_fields *in) {
+    int64_t code = 48;
+    for (level *l = c->level; l < c->level + c->levels; l++)
+        for (int b = 0; b < l->bands; b++) {
+            if (b == 0 || l->groups > 1)
+                code += read_signed(in, 2);
+            must(code >= 0 && code <= 299, "a size code is 0 to 299");
+            l->size_code[b] = (int)code;
+        }
+}
+
+static void read_part_sizes(chunk *c, bit_fields *in) {
+    int64_t groups = 0;
+    for (int l = 0; l < c->levels; l++)
+        groups += c->level[l].groups;
+    c->stream_groups = read_number(in, 8) + 1;
+    must(c->stream_groups <= groups, "a stream has at most all groups");
+    c->segment_words = read_number(in, 0);
+    int64_t streams = ceil_of(groups, c->stream_groups);
+    int64_t segments = c->segment_words ? ceil_of(mask_words(c), c->segment_words) : 0;
+    must(streams <= MOST_PARTS && segments <= MOST_PARTS, "there are at most 256 streams, and segments");
+    c->streams = (int)streams;
+    c->segments = (int)segments;
+
+    int n = (int)read_u(in, 6);
+    must(n <= 32, "a part's size has at most 32 bits");
+    for (int s = 0; s < c->streams; s++) {
+        int64_t size = c->stream[s].size = (int64_t)read_u(in, n);
+        must(size == 0 || (size % 2 == 0 && size >= 128), "a stream's size is 0, or even and at least 128");
+    }
+    for (int s = 0; s < c->segments; s++)
+        c->segment[s].size = (int64_t)read_u(in, n);
+}
+
+void read_description(chunk *c, bit_fields *in) {
+    read_shape(c, in);
+    if (c->method == CONSTANT)
+        c->constant = read_u(in, c->type.V);
+    if (c->method < FITTED)
+        return;
+
+    for (int axis = Z; axis <= X && c->method == FITTED; axis++)
+        c->halo.at[axis] = (int64_t)read_u(in, 1);
+    if (c->method == CLASSIC)
+        read_classic_place(c, in);
+    read_quantiser(c, in);
+    lay_out_levels(c);
+    read_size_codes(c, in);
+    read_part_sizes(c, in);
+}

@@ -1,0 +1,27 @@
+/* "From a prediction to a value". */
+#include "chunk.h"
+
+real settle(const chunk *c, real p) {
+    p = as_double(p) > as_double(c->low) ? p : c->low;
+    p = as_double(p) < as_double(c->high) ? p : c->high;
+    return c->type.integer ? whole(p) : p;
+}
+
+static real count_along_bits(const chunk *c, real s, int64_t r) {
+    uint64_t sign = (uint64_t)1 << (s.W - 1), all = sign | (sign - 1), step = (uint64_t)as_double(c->step);
+    uint64_t i = ((s.bits & ~sign) + step / 2) / step;
+    i = (s.bits & sign ? ~i : i) + (uint64_t)r;
+    return (real){s.W, (i & sign ? ~i * step | sign : i * step) & all};
+}
+
+real restore(const chunk *c, real p, int64_t r) {
+    int W = c->type.W;
+    real s = settle(c, p), v;
+    if (c->kind == UNIFORM)
+        v = fused(rounded_integer(W, r), c->step, s);
+    else if (c->kind == LATTICE)
+        v = times(plus(whole(times(s, over(rounded(W, 1), c->step))), rounded_integer(W, r)), c->step);
+    else
+        v = count_along_bits(c, s, r);
+    return as_double(v) < as_double(c->low) ? c->low : as_double(v) > as_double(c->high) ? c->high : v;
+}
