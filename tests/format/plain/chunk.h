@@ -5,10 +5,32 @@
 #include "conventions.h"
 #include "real.h"
 
-enum { RAW, CONSTANT, FITTED, CLASSIC };
-enum { NO_TRANSFORM = 0, CDF97 = 2, CDF53 = 3, HAAR = 4, DCT = 5 };
-enum { UNIFORM, LATTICE, BITS };
-enum { LANES = 32, CONTEXTS = 20, PAIRS = 12, MOST_BANDS = 7, MOST_PARTS = 256, MOST_LEVELS = 64 };
+enum {
+    RAW,
+    CONSTANT,
+    FITTED,
+    CLASSIC
+};
+enum {
+    NO_TRANSFORM = 0,
+    CDF97 = 2,
+    CDF53 = 3,
+    HAAR = 4,
+    DCT = 5
+};
+enum {
+    UNIFORM,
+    LATTICE,
+    BITS
+};
+enum {
+    LANES = 32,
+    CONTEXTS = 20,
+    PAIRS = 12,
+    MOST_BANDS = 7,
+    MOST_PARTS = 256,
+    MOST_LEVELS = 64
+};
 
 typedef struct filter {
     int pairs, bits;
@@ -59,6 +81,7 @@ typedef struct chunk {
 
     int levels;
     level level[MOST_LEVELS];
+    int64_t groups; /* of all levels */
 
     /* For each point of the extent. */
     bool *in_mask;
@@ -92,6 +115,7 @@ triple point_of_cell(const level *l, int parity, triple cell);
 bool is_absent(const chunk *c, const level *l, int band, int64_t cell);
 
 int64_t mask_words(const chunk *c);
+void read_segments(chunk *c, int64_t bytes_read[MOST_PARTS]);
 void decode_mask(chunk *c);
 void decode_residuals(chunk *c);
 

@@ -132,7 +132,8 @@ static void check_parameters(const uint32_t *p, size_t count) {
 
     must(p[0] <= 3, "the mode is 0 to 3");
     double bound = decimal(p[1], p[2]);
-    must(p[0] == 0 || (isfinite(bound) && p[1] <= 4293967295), "the bound is finite, and its digits in range");
+    must(p[0] == 0 || (isfinite(bound) && p[1] <= 4293967295),
+         "the bound is finite, and its digits in range");
     must(p[0] != 2 || bound < 1, "a pointwise bound is below 1");
     must(p[3] <= 2, "the sentinel's form is 0 to 2");
 }
@@ -156,7 +157,7 @@ plain_result plain_decode_buffer(const uint8_t *bytes, size_t size, uint8_t *val
     return attempt(decode_buffer, &(request){bytes, size, values, capacity, NULL, 0});
 }
 
-plain_result plain_decode_filtered(const uint32_t *parameters, size_t count, const uint8_t *bytes, size_t size,
-                                   uint8_t *values, size_t capacity) {
+plain_result plain_decode_filtered(const uint32_t *parameters, size_t count, const uint8_t *bytes,
+                                   size_t size, uint8_t *values, size_t capacity) {
     return attempt(decode_filtered, &(request){bytes, size, values, capacity, parameters, count});
 }

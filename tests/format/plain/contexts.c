@@ -3,7 +3,7 @@
 static frequencies frequencies_at(const int64_t share[49], int p) {
     int64_t weight[TOKENS], all = 0;
     for (int t = 0; t < TOKENS; t++) {
-        int class = t == 0 ? 48 : t < 32 ? t / 2 : t - 16;
+        int class = t == ESCAPE ? 48 : t < 32 ? t / 2 : t - 16;
         weight[t] = 16 * share[class] * share[class] + (t <= 1);
         all += weight[t];
     }
@@ -93,7 +93,24 @@ void note_absent(lane_statistics *lane, const level_statistics *s) {
     lane->so_far += (lane->expected - 1) * s->carry;
 }
 
-void note_residual(lane_statistics *lane, int64_t r, bool wide) {
+static int extra_of(int t) {
+    return t < 32 ? 0 : t / 4 - 5;
+}
+
+int length_of(const lane_statistics *lane, int t) {
+    return (int)least(extra_of(t) + lane->shift, 64);
+}
+
+int64_t residual_of(const lane_statistics *lane, int t, uint64_t raw) {
+    uint64_t rank = t < 32 ? (uint64_t)t : (uint64_t)(4 + t % 4) << extra_of(t);
+    return unzigzag(t == ESCAPE ? raw : ((rank - 1) << lane->shift) + raw);
+}
+
+int64_t note_residual(lane_statistics *lane, int64_t r, int W) {
+    bool wide = r > 32766 || r < -32766;
+    if (wide)
+        r = wrap(r, W);
     float size = fabsf((float)r);
     lane->so_far += wide ? fminf(size, fmaxf(lane->expected * 0.25f, 32768)) : size;
+    return r;
 }

@@ -1,10 +1,13 @@
-/* "Token frequencies" and "Contexts": what a stream's next token is expected to be. */
+/* "Token frequencies" and "Contexts": which token a lane expects, and what it then means. */
 #ifndef PLAIN_CONTEXTS_H
 #define PLAIN_CONTEXTS_H
 
 #include "chunk.h"
 
-enum { TOKENS = 64 };
+enum {
+    TOKENS = 64,
+    ESCAPE = 0
+};
 
 typedef struct frequencies {
     int p;
@@ -28,6 +31,11 @@ level_statistics begin_level(const chunk *c, const level *l);
 lane_statistics begin_lane(const level_statistics *s, int64_t i, int64_t behind);
 void expect_band(lane_statistics *lane, const level_statistics *s, int band);
 void note_absent(lane_statistics *lane, const level_statistics *s);
-void note_residual(lane_statistics *lane, int64_t r, bool wide);
+
+/* How many raw bits follow a token that is no escape. */
+int length_of(const lane_statistics *lane, int t);
+int64_t residual_of(const lane_statistics *lane, int t, uint64_t raw);
+/* Returns r, wrapped if it is wide. */
+int64_t note_residual(lane_statistics *lane, int64_t r, int W);
 
 #endif

@@ -46,7 +46,11 @@ static inline int64_t wrap(uint64_t n, int bits) {
     return bits == 32 ? (int32_t)(uint32_t)n : (int64_t)n;
 }
 
-enum { Z, Y, X };
+enum {
+    Z,
+    Y,
+    X
+};
 
 /* A size or a position. */
 typedef struct triple {

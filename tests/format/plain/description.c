@@ -65,13 +65,10 @@ static void read_size_codes(chunk *c, bit_fields *in) {
 }
 
 static void read_part_sizes(chunk *c, bit_fields *in) {
-    int64_t groups = 0;
-    for (int l = 0; l < c->levels; l++)
-        groups += c->level[l].groups;
     c->stream_groups = read_number(in, 8) + 1;
-    must(c->stream_groups <= groups, "a stream has at most all groups");
+    must(c->stream_groups <= c->groups, "a stream has at most all groups");
     c->segment_words = read_number(in, 0);
-    int64_t streams = ceil_of(groups, c->stream_groups);
+    int64_t streams = ceil_of(c->groups, c->stream_groups);
     int64_t segments = c->segment_words ? ceil_of(mask_words(c), c->segment_words) : 0;
     must(streams <= MOST_PARTS && segments <= MOST_PARTS, "there are at most 256 streams, and segments");
     c->streams = (int)streams;
@@ -100,6 +97,9 @@ void read_description(chunk *c, bit_fields *in) {
         read_classic_place(c, in);
     read_quantiser(c, in);
     lay_out_levels(c);
+    for (int axis = Z; axis <= X; axis++)
+        must(!c->halo.at[axis] || (c->extent.at[axis] % 2 == 0 && has(c->level[0].axes, axis)),
+             "an axis with a halo has an even extent, and is halved by level 0");
     read_size_codes(c, in);
     read_part_sizes(c, in);
 }

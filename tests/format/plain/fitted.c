@@ -1,7 +1,8 @@
 /* "The fitted wavelet". */
 #include "chunk.h"
 
-/* Along the halved axes, slowest first: the band of one halved axis, the three of two, and the seven of three. */
+/* Along the halved axes, slowest first: the band of one halved axis, the three of two, and the seven of
+ * three. */
 // clang-format off
 static const int OFFSETS[1 + 3 + 7][PAIRS][3] = {
     {{1},{3},{5},{1},{1},{1},{1},{1},{1},{1},{1},{1}},

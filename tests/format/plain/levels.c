@@ -14,6 +14,7 @@ static level *add_level(chunk *c, triple size, int axes, bool masked) {
         if ((parity & axes) == parity)
             l->parity[l->bands++] = parity;
     l->groups = ceil_of(volume(l->cells), LANES);
+    c->groups += l->groups;
     return l;
 }
 
@@ -26,9 +27,6 @@ static void lay_out_fitted(chunk *c) {
     for (int number = 0;; number++) {
         int leading = number < c->model.lead_levels ? c->model.lead_axes & long_axes(size) : 0;
         const level *l = add_level(c, size, leading ? leading : long_axes(size), true);
-        for (int axis = Z; axis <= X && number == 0; axis++)
-            must(!c->halo.at[axis] || (c->extent.at[axis] % 2 == 0 && has(l->axes, axis)),
-                 "an axis with a halo has an even extent, and is halved by level 0");
         if (!l->axes)
             return;
         size = number == 0 ? moved(l->cells, c->halo) : l->cells;

@@ -156,7 +156,7 @@ int64_t mask_words(const chunk *c) {
     return ceil_of(c->extent.at[X], 32) * c->extent.at[Y] * c->extent.at[Z];
 }
 
-void decode_mask(chunk *c) {
+void read_segments(chunk *c, int64_t bytes_read[MOST_PARTS]) {
     c->in_mask = allocate(volume(c->extent), sizeof *c->in_mask);
     c->exact = allocate(volume(c->extent), sizeof *c->exact);
     uint32_t *words = allocate(mask_words(c), sizeof *words);
@@ -178,6 +178,13 @@ void decode_mask(chunk *c) {
             if (words[s.i])
                 decode_exact_values(&s);
         }
-        must(s.decoder.bytes_read == s.decoder.input.size + 3, "a segment reads its size plus 3 bytes");
+        bytes_read[number] = s.decoder.bytes_read;
     }
+}
+
+void decode_mask(chunk *c) {
+    int64_t bytes_read[MOST_PARTS] = {0};
+    read_segments(c, bytes_read);
+    for (int number = 0; number < c->segments; number++)
+        must(bytes_read[number] == c->segment[number].size + 3, "a segment reads its size plus 3 bytes");
 }

@@ -23,7 +23,7 @@ typedef struct plain_result {
 plain_result plain_decode_buffer(const uint8_t *bytes, size_t size, uint8_t *values, size_t capacity);
 
 /* The values are in the dataset's byte order. */
-plain_result plain_decode_filtered(const uint32_t *parameters, size_t count, const uint8_t *bytes, size_t size,
-                                   uint8_t *values, size_t capacity);
+plain_result plain_decode_filtered(const uint32_t *parameters, size_t count, const uint8_t *bytes,
+                                   size_t size, uint8_t *values, size_t capacity);
 
 #endif

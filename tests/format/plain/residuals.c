@@ -58,12 +58,9 @@ static void find_token(lane *a, const frequencies *f) {
     a->state = (uint32_t)(f->frequency[t] * (a->state >> f->p) + slot - f->start[t]);
 }
 
-static int extra_of(int t) {
-    return t < 32 ? 0 : t / 4 - 5;
-}
-
 static void find_length(lane *a) {
-    a->length = (int)least(a->token == 0 ? (int)take(a, 7) : extra_of(a->token) + a->statistics.shift, 64);
+    a->length =
+        a->token == ESCAPE ? (int)least((int64_t)take(a, 7), 64) : length_of(&a->statistics, a->token);
     a->raw = 0;
 }
 
@@ -86,18 +83,6 @@ static void read_band(stream *s, const frequencies *contexts) {
     }
 }
 
-/* Steps 4 and 5. */
-static int64_t finish_residual(lane *a, int W) {
-    int t = a->token;
-    uint64_t rank = t < 32 ? (uint64_t)t : (uint64_t)(4 + t % 4) << extra_of(t);
-    int64_t r = unzigzag(t == 0 ? a->raw : ((rank - 1) << a->statistics.shift) + a->raw);
-    bool wide = r > 32766 || r < -32766;
-    if (wide)
-        r = wrap(r, W);
-    note_residual(&a->statistics, r, wide);
-    return r;
-}
-
 static void decode_group(const chunk *c, level *l, level_statistics *statistics, const frequencies *contexts,
                          stream *s, int64_t g, int64_t behind) {
     int64_t first = LANES * g;
@@ -110,10 +95,12 @@ static void decode_group(const chunk *c, level *l, level_statistics *statistics,
         }
         read_band(s, contexts);
         for (int j = 0; j < LANES; j++) {
-            if (s->lanes[j].present)
-                l->residuals[b][first + j] = finish_residual(&s->lanes[j], c->type.W);
+            lane *a = &s->lanes[j];
+            if (a->present)
+                l->residuals[b][first + j] =
+                    note_residual(&a->statistics, residual_of(&a->statistics, a->token, a->raw), c->type.W);
             else
-                note_absent(&s->lanes[j].statistics, statistics);
+                note_absent(&a->statistics, statistics);
         }
     }
     for (int j = 0; j < LANES; j++)

@@ -1,0 +1,211 @@
+#include "inventor.h"
+
+#include <float.h>
+
+static void invent_integer_range(inventor *self, const chunk *c, double *low, double *high) {
+    double span = c->type.highest - c->type.lowest;
+    *low = c->type.lowest + (now_and_then(self, 2) ? 0 : roll_between(&self->random, 0, span / 2));
+    *high = c->type.highest - (now_and_then(self, 2) ? 0 : roll_between(&self->random, 0, span / 2));
+    if (!now_and_then(self, 4)) {
+        *low = rint(*low) + 0.0;
+        *high = rint(*high) + 0.0;
+    }
+    if (breaks(self, "low-outside-type"))
+        *low = c->type.lowest - 0.5;
+    if (breaks(self, "high-outside-type"))
+        *high = c->type.highest + 0.5;
+}
+
+static void invent_float_range(inventor *self, const chunk *c, double *low, double *high) {
+    int top = c->type.W == 32 ? FLT_MAX_EXP : DBL_MAX_EXP;
+    int64_t exponent = choose(self, "", any_from(self, -20, 20), 8 - top, top - 1);
+    double a = ldexp(roll_between(&self->random, -1.99, 1.99), (int)exponent);
+    double b = now_and_then(self, 8) ? 0 : ldexp(roll_between(&self->random, -1.99, 1.99), (int)exponent);
+    *low = fmin(a, b);
+    *high = now_and_then(self, 50) ? *low : fmax(a, b);
+    if (breaks(self, "low-above-high"))
+        *low = 2, *high = 1;
+    if (breaks(self, "low-minus-zero"))
+        *low = -0.0, *high = 1;
+    if (breaks(self, "high-minus-zero"))
+        *low = -1, *high = -0.0;
+    if (breaks(self, "low-infinite"))
+        *low = -INFINITY;
+    if (breaks(self, "high-infinite"))
+        *high = INFINITY;
+}
+
+/* Small enough as a rule that values stay inside the range, where they show the arithmetic. */
+static double invent_step(inventor *self, const chunk *c, double half_range) {
+    bool narrow = c->type.W == 32;
+    if (c->kind == BITS && !c->type.integer) {
+        int digits = narrow ? 23 : 52;
+        int64_t usual = (int64_t)any_bits(self, (int)most(digits - self->reach, 0));
+        return breaks(self, "step-not-whole") ? 1.5
+               : breaks(self, "step-zero")    ? 0
+                                              : (double)choose(self, "step-high", usual, 1, TWO_TO(digits));
+    }
+    double smallest = c->type.integer ? 1 : narrow ? 0x1p-124 : 0x1p-1020;
+    if (breaks(self, c->type.integer ? "step-low-for-integers" : "step-low"))
+        return narrow ? nextafterf((float)smallest, 0) : nextafter(smallest, 0);
+    if (breaks(self, "step-infinite"))
+        return INFINITY;
+    if (now_and_then(self, 50))
+        return now_and_then(self, 2) ? smallest : narrow ? FLT_MAX : DBL_MAX;
+    double step = ldexp(isfinite(half_range) ? half_range : 1, -self->reach - (int)any_from(self, 0, 6));
+    return fmax(step, smallest * roll_between(&self->random, 1, 2));
+}
+
+static void invent_quantiser(inventor *self, chunk *c) {
+    if (c->method == CLASSIC)
+        c->kind = breaks(self, "kind-of-classic") ? LATTICE : UNIFORM;
+    else if (c->type.integer)
+        c->kind = (int)choose(self, "kind-for-integers", any_from(self, 0, 1), UNIFORM, LATTICE);
+    else
+        c->kind = (int)choose(self, "kind", any_from(self, 0, 2), UNIFORM, BITS);
+    double low, high;
+    (c->type.integer ? invent_integer_range : invent_float_range)(self, c, &low, &high);
+    c->low = rounded(c->type.W, low);
+    c->high = rounded(c->type.W, high);
+    c->step = rounded(c->type.W, invent_step(self, c, high / 2 - low / 2));
+}
+
+static void invent_halos(inventor *self, chunk *c) {
+    chunk *without = memcpy(allocate(1, sizeof *c), c, sizeof *c);
+    lay_out_levels(without);
+    for (int axis = Z; axis <= X; axis++) {
+        bool even = c->extent.at[axis] % 2 == 0, halved = has(without->level[0].axes, axis);
+        bool halo = even && halved ? now_and_then(self, 2)
+                                   : even != halved && breaks(self, even ? "halo-not-halved" : "halo-odd");
+        c->halo.at[axis] = (int64_t)put_u(self, 1, halo);
+    }
+}
+
+static int64_t invent_count(inventor *self) {
+    int n = (int)put_u(self, 6, choose(self, "count", any_from(self, -2, 7), 0, 60));
+    return (int64_t)put_u(self, n, any_bits(self, n));
+}
+
+static void invent_classic_place(inventor *self, chunk *c) {
+    c->corrected = put_u(self, 1, any_bits(self, 1));
+    c->whole = c->extent;
+    for (int axis = Z; axis <= X && c->model.seamless; axis++) {
+        c->origin.at[axis] = invent_count(self);
+        c->whole.at[axis] += c->origin.at[axis] + invent_count(self);
+    }
+}
+
+static void invent_size_codes(inventor *self, chunk *c) {
+    int64_t code = 48;
+    for (level *l = c->level; l < c->level + c->levels; l++)
+        for (int b = 0; b < l->bands; b++) {
+            if (b == 0 || l->groups > 1) {
+                int64_t usual = 32 + 4 * self->reach + any_from(self, -12, 12);
+                int64_t next =
+                    breaks(self, "size-code-low") ? -1 : choose(self, "size-code-high", usual, 0, 299);
+                code += put_signed(self, 2, next - code);
+            }
+            l->size_code[b] = (int)code;
+        }
+}
+
+static void invent_parts(inventor *self, chunk *c) {
+    int64_t usual = now_and_then(self, 2) ? c->groups : any_from(self, 1, c->groups);
+    c->stream_groups = choose(self, "stream-groups", usual, ceil_of(c->groups, MOST_PARTS), c->groups);
+    c->streams = (int)ceil_of(c->groups, c->stream_groups);
+    put_number(self, 8, c->stream_groups - 1);
+    if (now_and_then(self, 2)) {
+        usual = any_from(self, 1, 2 * mask_words(c));
+        c->segment_words = choose(self, "number", usual, ceil_of(mask_words(c), MOST_PARTS), UINT32_MAX);
+        c->segments = (int)ceil_of(mask_words(c), c->segment_words);
+    }
+    put_number(self, 0, c->segment_words);
+    invent_segments(self, c);
+    invent_streams(self, c);
+
+    int64_t largest = 0;
+    for (int s = 0; s < MOST_PARTS; s++)
+        largest = most(largest, most(c->stream[s].size, c->segment[s].size));
+    int n = (int)put_u(self, 6, choose(self, "size-bits", 0, width(largest), 32));
+    for (int s = 0; s < c->streams; s++)
+        put_u(self, n, c->stream[s].size);
+    for (int s = 0; s < c->segments; s++)
+        put_u(self, n, c->segment[s].size);
+}
+
+static void invent_description(inventor *self, chunk *c) {
+    for (int axis = Z; axis <= X; axis++) {
+        put_number(self, 4, c->shape.at[axis] - 1);
+        put_number(self, 0, c->shape.at[axis] - c->extent.at[axis]);
+    }
+    if (!same_size(c->shape, c->extent))
+        put_u(self, c->type.V, any_bits(self, c->type.V));
+    if (c->method == CONSTANT)
+        put_u(self, c->type.V, any_bits(self, c->type.V));
+    if (c->method < FITTED)
+        return;
+
+    (c->method == FITTED ? invent_halos : invent_classic_place)(self, c);
+    put_u(self, 2, c->kind);
+    put_u(self, c->type.W, c->step.bits);
+    put_u(self, c->type.W, c->low.bits);
+    put_u(self, c->type.W, c->high.bits);
+    lay_out_levels(c);
+    invent_size_codes(self, c);
+    invent_parts(self, c);
+}
+
+static void put_parts(inventor *self, const part *parts, int count) {
+    for (int s = 0; s < count; s++)
+        for (int64_t i = 0; i < parts[s].size; i++)
+            put_u(self, 8, parts[s].bytes[i]);
+}
+
+static void put_size(uint8_t *field, int64_t size) {
+    field[0] = (uint8_t)size;
+    field[1] = (uint8_t)(size >> 8);
+}
+
+void invent_chunk(inventor *self, int type_number, triple shape) {
+    static const int methods[] = {RAW,    CONSTANT, FITTED,  FITTED,  FITTED,
+                                  FITTED, CLASSIC,  CLASSIC, CLASSIC, CLASSIC};
+    chunk *c = allocate(1, sizeof *c);
+    c->method = PICK(&self->random, methods);
+    c->type = type_numbered(type_number);
+    c->shape = c->extent = shape;
+    for (int axis = Z; axis <= X; axis++)
+        if (now_and_then(self, 6))
+            c->extent.at[axis] = any_from(self, 1, shape.at[axis]);
+    if (c->method < FITTED && breaks(self, "extent"))
+        c->extent.at[X] = 0;
+    self->reach = (int)any_from(self, 1, now_and_then(self, 5) ? 64 : now_and_then(self, 3) ? 18 : 6);
+
+    int64_t start = self->position / 8;
+    uint8_t *frame = self->bytes + start;
+    put_u(self, 16, breaks(self, "chunk-magic") ? 'C' | 'W' << 8 : 'W' | 'C' << 8);
+    put_u(self, 8, breaks(self, "chunk-version-0") ? 0 : breaks(self, "chunk-version-2") ? 2 : 1);
+    put_u(self, 4, c->method + (breaks(self, "method") ? 4 : 0));
+    put_u(self, 4, type_number + (breaks(self, "type") ? 8 : 0));
+    put_u(self, 32, 0);
+    if (c->method >= FITTED) {
+        invent_quantiser(self, c);
+        invent_model(self, c);
+        pad_to(self, 8);
+    }
+    put_u(self, breaks(self, c->method < FITTED ? "needless-model" : "long-model") ? 8 : 0, 0);
+    put_size(frame + 6, self->position / 8 - start - 8);
+    invent_description(self, c);
+    pad_to(self, 8);
+    if (self->position % 16 && !breaks(self, "odd-header"))
+        pad_to(self, 16);
+    put_u(self, breaks(self, "long-header") ? 16 : 0, 0);
+    put_size(frame + 4, self->position / 8 - start);
+
+    for (int64_t i = 0; c->method == RAW && i < volume(c->extent); i++)
+        put_u(self, c->type.V, any_bits(self, c->type.V));
+    put_parts(self, c->stream, c->streams);
+    put_parts(self, c->segment, c->segments);
+    pad_to(self, 16);
+    put_u(self, breaks(self, "long-chunk") ? 16 : 0, 0);
+    put_u(self, 32, crc_of(frame, self->position / 8 - start) ^ breaks(self, "chunk-crc"));
+}

@@ -1,0 +1,23 @@
+/* Buffers invented from the format's grammar. They use what the format allows and the encoder never writes,
+ * up to the end of every range. */
+#ifndef WC_TESTS_INVENTED_H
+#define WC_TESTS_INVENTED_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct invention {
+    uint8_t *bytes; /* from malloc() */
+    size_t size;
+    bool faulty; /* the fault that was asked for found a place */
+} invention;
+
+/* Each breaks one rule by the least amount and leaves all else in order, so that no other rule hides it. */
+extern const char *const invented_faults[];
+extern const size_t invented_fault_count;
+
+/* Decided by the seed alone. `fault` is one of the above, or NULL. */
+invention invent_buffer(uint64_t seed, const char *fault);
+
+#endif

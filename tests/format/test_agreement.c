@@ -1,0 +1,101 @@
+/* The library and the plain decoder give the same verdict and the same bits, on every back end.
+ *
+ *     test_format_agreement [ROUNDS [FIRST_SEED]] */
+#include "agreement.h"
+#include "alter.h"
+#include "codec/context.h"
+#include "invented/invented.h"
+#include "round_trip.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CAPACITY = 1 << 22
+};
+
+static uint64_t rounds, first_seed;
+static uint8_t expected[CAPACITY], decoded[CAPACITY];
+
+static plain_verdict assert_same_verdict(const uint8_t *bytes, size_t size, const char *kind, uint64_t seed) {
+    plain_result plain = plain_decode_buffer(bytes, size, expected, CAPACITY);
+    for (size_t index = 0; index < back_end_count; index++) {
+        wc_context *context = back_ends[index];
+        memset(decoded, (int)(seed + index), plain.size);
+        wc_status status = wc_decompress(context, bytes, size, decoded, CAPACITY);
+        if (verdict_of_status(status) != (int)plain.verdict || memcmp(decoded, expected, plain.size) != 0)
+            fail_msg("%s, seed %" PRIu64 ": the verdicts or the values differ.\n%s: %s\nthe document: %s",
+                     kind, seed, wc_context_backend_name(context),
+                     status ? wc_context_error(context) : "decoded",
+                     plain.verdict ? plain.broken_rule : "decoded");
+    }
+    return plain.verdict;
+}
+
+static void what_the_encoder_writes(void **state) {
+    (void)state;
+    for (uint64_t seed = first_seed; seed < first_seed + rounds; seed++) {
+        test_case field = case_random(seed);
+        coded stream = compress_case(back_ends[1], &field);
+        assert_int_equal(assert_same_verdict(stream.bytes, stream.size, "encoded", seed), PLAIN_DECODED);
+        free(stream.bytes);
+        case_free(&field);
+    }
+}
+
+static void what_else_the_format_allows(void **state) {
+    (void)state;
+    for (uint64_t seed = first_seed; seed < first_seed + rounds; seed++) {
+        invention buffer = invent_buffer(seed, NULL);
+        assert_int_equal(assert_same_verdict(buffer.bytes, buffer.size, "invented", seed), PLAIN_DECODED);
+        free(buffer.bytes);
+    }
+}
+
+/* A seed that has no place for its fault gives a sound buffer. */
+static void each_rule_broken_alone(void **state) {
+    (void)state;
+    uint64_t refused = 0;
+    for (uint64_t seed = first_seed; seed < first_seed + rounds; seed++) {
+        const char *fault = invented_faults[seed % invented_fault_count];
+        invention buffer = invent_buffer(seed, fault);
+        if (buffer.faulty && assert_same_verdict(buffer.bytes, buffer.size, fault, seed) == PLAIN_DECODED)
+            fail_msg("%s, seed %" PRIu64 ": both decoders accept it.", fault, seed);
+        refused += buffer.faulty;
+        free(buffer.bytes);
+    }
+    print_message("%" PRIu64 " faults found a place, and were refused.\n", refused);
+}
+
+static void damage_with_checksums_repaired(void **state) {
+    (void)state;
+    enum {
+        EACH = 4,
+        MOST_POINTS = 5000
+    };
+    uint64_t tried = 0, accepted = 0;
+    for (uint64_t seed = first_seed; seed < first_seed + rounds; seed++) {
+        test_case field = case_random(seed);
+        coded stream = field.points > MOST_POINTS ? (coded){0} : compress_case(back_ends[1], &field);
+        dice random = {seed};
+        for (int turn = 0; turn < EACH && stream.size; turn++, tried++) {
+            uint8_t *bytes = memcpy(zeroed(stream.size), stream.bytes, stream.size);
+            alter_buffer(&random, bytes, stream.size);
+            accepted += assert_same_verdict(bytes, stream.size, "altered", seed) == PLAIN_DECODED;
+            free(bytes);
+        }
+        free(stream.bytes);
+        case_free(&field);
+    }
+    print_message("Of %" PRIu64 " altered buffers, %" PRIu64 " still decode.\n", tried, accepted);
+}
+
+int main(int argc, char **argv) {
+    rounds = count_argument(argc, argv, 1, 200);
+    first_seed = count_argument(argc, argv, 2, 0);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_the_encoder_writes), cmocka_unit_test(what_else_the_format_allows),
+        cmocka_unit_test(each_rule_broken_alone), cmocka_unit_test(damage_with_checksums_repaired)};
+    return cmocka_run_group_tests(tests, open_back_ends, close_back_ends);
+}
