@@ -1,14 +1,21 @@
-# The plain decoder links to nothing of ours.
-add_library(plain_decoder STATIC
+# The plain decoder links to nothing of ours. It is shared so that Python can load it.
+add_library(plain_decoder SHARED
             plain/attempt.c plain/classic.c plain/coefficients.c plain/containers.c plain/contexts.c
             plain/conventions.c plain/description.c plain/fitted.c plain/frame.c plain/levels.c plain/mask.c
             plain/model.c plain/residuals.c plain/restore.c)
+set_target_properties(plain_decoder PROPERTIES C_VISIBILITY_PRESET default)
 target_compile_options(plain_decoder PRIVATE -ffp-contract=off)
 target_link_libraries(plain_decoder PUBLIC m)
 
-add_library(format_inventor STATIC invented/buffer.c invented/chunk.c invented/inventor.c invented/model.c
+add_library(format_inventor STATIC invented/chunk.c invented/containers.c invented/inventor.c invented/model.c
                                    invented/parts.c)
 target_include_directories(format_inventor PRIVATE ../codec)
 target_link_libraries(format_inventor PUBLIC plain_decoder)
 
-wc_add_cmocka_test(format_agreement SOURCES test_agreement.c alter.c LIBRARIES format_inventor codec_fixture)
+wc_add_cmocka_test(format_buffers SOURCES test_buffers.c alter.c LIBRARIES format_inventor codec_fixture)
+wc_add_cmocka_test(format_filter SOURCES test_filter.c LIBRARIES format_inventor codec_cases wc_filter_callbacks)
+
+add_executable(test_format_golden test_golden.c)
+target_link_libraries(test_format_golden PRIVATE plain_decoder wc_core)
+wc_add_test(format_golden COMMAND test_format_golden ${CMAKE_CURRENT_SOURCE_DIR}/golden)
+wc_add_pytest(format_golden_hdf5 test_golden_hdf5.py)

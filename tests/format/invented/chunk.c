@@ -81,8 +81,10 @@ static void invent_halos(inventor *self, chunk *c) {
     }
 }
 
-static int64_t invent_count(inventor *self) {
-    int n = (int)put_u(self, 6, choose(self, "count", any_from(self, -2, 7), 0, 60));
+/* A DCT is seamless only as a fault, and has windows only if it stands alone. */
+static int64_t invent_count(inventor *self, const chunk *c) {
+    int64_t usual = any_from(self, -2, 7);
+    int n = (int)put_u(self, 6, c->model.transform == DCT ? 0 : choose(self, "count", usual, 0, 60));
     return (int64_t)put_u(self, n, any_bits(self, n));
 }
 
@@ -90,8 +92,8 @@ static void invent_classic_place(inventor *self, chunk *c) {
     c->corrected = put_u(self, 1, any_bits(self, 1));
     c->whole = c->extent;
     for (int axis = Z; axis <= X && c->model.seamless; axis++) {
-        c->origin.at[axis] = invent_count(self);
-        c->whole.at[axis] += c->origin.at[axis] + invent_count(self);
+        c->origin.at[axis] = invent_count(self, c);
+        c->whole.at[axis] += c->origin.at[axis] + invent_count(self, c);
     }
 }
 

@@ -14,7 +14,9 @@ typedef struct inventor {
     dice random;
     const char *fault;
     bool faulty;
-    int reach; /* the bits in a usual residual of this chunk */
+    int type_number; /* of the container */
+    triple shape;    /* of its chunks */
+    int reach;       /* the bits in a usual residual of this chunk */
 
     uint8_t *bytes;   /* INVENTOR_ROOM of them, zeroed */
     int64_t position; /* in bits */

@@ -97,7 +97,8 @@ static part encode(inventor *self, symbols in) {
     for (int j = 0; j < LANES; j++)
         state[j] = TWO_TO(16) + breaks(self, "final-state");
     int64_t room = 4 * LANES + 2 * in.count + 2;
-    uint8_t *end = (uint8_t *)allocate(room, 1) + room, *at = end - (breaks(self, "long-stream") ? 2 : 0);
+    uint8_t *end = (uint8_t *)allocate(room, 1) + room;
+    uint8_t *at = end - (breaks(self, "long-stream") ? 2 : breaks(self, "odd-stream"));
     for (int64_t i = in.count - 1; i >= 0; i--) {
         symbol s = in.list[i];
         if (!s.precision)

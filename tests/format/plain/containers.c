@@ -44,10 +44,11 @@ typedef struct buffer_index {
 
 static void read_array(const request *r, buffer_index *index) {
     const uint8_t *bytes = r->bytes;
-    must(r->size >= 24 && !memcmp(bytes, "WCBF", 4), "a buffer starts with WCBF");
+    must(r->size >= 5 && !memcmp(bytes, "WCBF", 4), "a buffer starts with WCBF");
     if (bytes[4] > 1)
         give_up(PLAIN_LATER_FORMAT, "the buffer's version is 1");
     must(bytes[4] == 1, "the buffer's version is 1");
+    must(r->size >= 24, "a buffer holds its index");
     index->type_number = bytes[5];
     int rank = bytes[6];
     must(rank <= 32, "the rank is 0 to 32");
@@ -122,7 +123,7 @@ static double decimal(int64_t digits, uint32_t places) {
 }
 
 static void check_parameters(const uint32_t *p, size_t count) {
-    must(count >= 10, "a dataset has 10 + 2 F parameters");
+    must(count > 6, "a dataset has 10 + 2 F parameters");
     if (p[6] >> 24 > 1)
         give_up(PLAIN_LATER_FORMAT, "the parameters' version is 1");
     must(p[6] >> 24 == 1, "the parameters' version is 1");

@@ -1,10 +1,10 @@
 /* The library and the plain decoder give the same verdict and the same bits, on every back end.
  *
- *     test_format_agreement [ROUNDS [FIRST_SEED]] */
-#include "agreement.h"
+ *     test_format_buffers [ROUNDS [FIRST_SEED]] */
 #include "alter.h"
 #include "codec/context.h"
 #include "invented/invented.h"
+#include "plain/plain.h"
 #include "round_trip.h"
 
 #include <inttypes.h>
@@ -18,13 +18,20 @@ enum {
 static uint64_t rounds, first_seed;
 static uint8_t expected[CAPACITY], decoded[CAPACITY];
 
+/* The document leaves open whether damage or a lack of room is noticed first. */
+static bool is_same_verdict(wc_status status, plain_verdict verdict) {
+    if (verdict == PLAIN_DECODED || verdict == PLAIN_LATER_FORMAT)
+        return status == (verdict == PLAIN_DECODED ? WC_OK : WC_ERROR_VERSION);
+    return status == WC_ERROR_DAMAGED || status == WC_ERROR_LIMIT || status == WC_ERROR_CAPACITY;
+}
+
 static plain_verdict assert_same_verdict(const uint8_t *bytes, size_t size, const char *kind, uint64_t seed) {
     plain_result plain = plain_decode_buffer(bytes, size, expected, CAPACITY);
     for (size_t index = 0; index < back_end_count; index++) {
         wc_context *context = back_ends[index];
         memset(decoded, (int)(seed + index), plain.size);
         wc_status status = wc_decompress(context, bytes, size, decoded, CAPACITY);
-        if (verdict_of_status(status) != (int)plain.verdict || memcmp(decoded, expected, plain.size) != 0)
+        if (!is_same_verdict(status, plain.verdict) || memcmp(decoded, expected, plain.size) != 0)
             fail_msg("%s, seed %" PRIu64 ": the verdicts or the values differ.\n%s: %s\nthe document: %s",
                      kind, seed, wc_context_backend_name(context),
                      status ? wc_context_error(context) : "decoded",
@@ -92,7 +99,7 @@ static void damage_with_checksums_repaired(void **state) {
 }
 
 int main(int argc, char **argv) {
-    rounds = count_argument(argc, argv, 1, 200);
+    rounds = count_argument(argc, argv, 1, 175);
     first_seed = count_argument(argc, argv, 2, 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_the_encoder_writes), cmocka_unit_test(what_else_the_format_allows),

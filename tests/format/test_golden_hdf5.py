@@ -1,0 +1,64 @@
+"""The golden HDF5 files read as they did when they were written, and the set is only added to."""
+
+import json
+import sys
+
+import h5py
+import pytest
+
+from golden_files import FOLDER, MANIFEST, checksum, read_manifest, read_plainly, values_checksum
+from support import PROGRAM, SOURCE_DIR, run
+
+DATASETS = [entry for entry in read_manifest() if entry.dataset]
+FILES = sorted({entry.name for entry in DATASETS})
+
+
+@pytest.mark.parametrize("entry", DATASETS, ids=lambda entry: f"{entry.name}:{entry.dataset}")
+def test_plugin_and_plain_decoder(entry):
+    assert checksum((FOLDER / entry.name).read_bytes()) == entry.file_checksum
+    with h5py.File(FOLDER / entry.name) as file:
+        assert values_checksum(file[entry.dataset][...]) == entry.values_checksum
+        assert values_checksum(read_plainly(file[entry.dataset])) == entry.values_checksum
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_program(name, path):
+    """It takes the GPU if there is one."""
+    run(PROGRAM, "decompress", FOLDER / name, "-o", path)
+    with h5py.File(path) as file:
+        for entry in DATASETS:
+            if entry.name == name:
+                assert file[entry.dataset].id.get_create_plist().get_nfilters() == 0
+                assert values_checksum(file[entry.dataset][...]) == entry.values_checksum
+
+
+def test_records_keep_their_meaning():
+    report = json.loads(run(PROGRAM, "info", FOLDER / "hdf5/program-modes.h5", "--json").stdout)
+    records = {
+        row["path"]: (row["mode"], row.get("bound", row.get("target"))) for row in report["datasets"] if row["compressed"]
+    }
+    assert records == {
+        "/absolute": ("absolute", 0.01),
+        "/big_endian": ("absolute", 0.01),
+        "/lossless": ("lossless", 0),
+        "/pointwise": ("pointwise", 0.001),
+        "/psnr": ("psnr", 50),
+        "/ratio": ("ratio", 8),
+        "/rmse": ("rmse", 0.02),
+    }
+
+
+def test_the_manifest_lists_every_file():
+    files = {str(path.relative_to(FOLDER)) for path in FOLDER.glob("*/*")}
+    assert files == {entry.name for entry in read_manifest()}
+
+
+def test_no_file_is_replaced(tmp_path):
+    name = next(entry.name for entry in read_manifest() if entry.name.startswith("buffers/"))
+    before = (FOLDER / name).read_bytes(), MANIFEST.read_text()
+    newcomer = tmp_path / name.removeprefix("buffers/")
+    newcomer.write_bytes(before[0] + b"ignored")
+    tool = SOURCE_DIR / "tests/format/add_golden.py"
+    result = run(sys.executable, "-B", tool, newcomer, status=1, env={"PYTHONPATH": str(SOURCE_DIR / "tests")})
+    assert "never replaced" in result.stderr
+    assert ((FOLDER / name).read_bytes(), MANIFEST.read_text()) == before
