@@ -8,12 +8,23 @@ from pathlib import Path
 
 import h5py
 
-from golden_files import FOLDER, MANIFEST, Entry, checksum, decode_plainly, read_manifest, read_plainly, values_checksum
+from golden_files import (
+    FOLDER,
+    MANIFEST,
+    Entry,
+    checksum,
+    decode_plainly,
+    read_manifest,
+    read_plainly,
+    values_checksum,
+)
 from support import FILTER_ID
 
 
 def is_compressed(item):
-    return isinstance(item, h5py.Dataset) and item.id.get_create_plist().get_filter_by_id(FILTER_ID) is not None
+    return (
+        isinstance(item, h5py.Dataset) and item.id.get_create_plist().get_filter_by_id(FILTER_ID) is not None
+    )
 
 
 def entries_for(source, name, refusal):
@@ -52,7 +63,9 @@ def add(source, refusal):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--refused", choices=("damaged", "limit", "version"), help="the status that they must give")
+    parser.add_argument(
+        "--refused", choices=("damaged", "limit", "version"), help="the status that they must give"
+    )
     arguments = parser.parse_args()
     for source in arguments.files:
         add(source, arguments.refused)

@@ -42,7 +42,7 @@ class PlainResult(ctypes.Structure):
 
 
 def decode_plainly(stream, parameters=None):
-    """The bytes of a buffer's values, or of a chunk's given the filter's parameters. None if it is refused."""
+    """A buffer's values as bytes, or a chunk's given the filter's parameters. None if it is refused."""
     library = ctypes.CDLL(str(BUILD_DIR / "tests/format/libplain_decoder.so"))
     values = ctypes.create_string_buffer(CAPACITY)
     decode, leading = library.plain_decode_buffer, ()

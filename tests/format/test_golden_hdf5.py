@@ -35,7 +35,9 @@ def test_program(name, path):
 def test_records_keep_their_meaning():
     report = json.loads(run(PROGRAM, "info", FOLDER / "hdf5/program-modes.h5", "--json").stdout)
     records = {
-        row["path"]: (row["mode"], row.get("bound", row.get("target"))) for row in report["datasets"] if row["compressed"]
+        row["path"]: (row["mode"], row.get("bound", row.get("target")))
+        for row in report["datasets"]
+        if row["compressed"]
     }
     assert records == {
         "/absolute": ("absolute", 0.01),
@@ -59,6 +61,8 @@ def test_no_file_is_replaced(tmp_path):
     newcomer = tmp_path / name.removeprefix("buffers/")
     newcomer.write_bytes(before[0] + b"ignored")
     tool = SOURCE_DIR / "tests/format/add_golden.py"
-    result = run(sys.executable, "-B", tool, newcomer, status=1, env={"PYTHONPATH": str(SOURCE_DIR / "tests")})
+    result = run(
+        sys.executable, "-B", tool, newcomer, status=1, env={"PYTHONPATH": str(SOURCE_DIR / "tests")}
+    )
     assert "never replaced" in result.stderr
     assert ((FOLDER / name).read_bytes(), MANIFEST.read_text()) == before
