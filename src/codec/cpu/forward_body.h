@@ -121,7 +121,7 @@ WC_INLINE void WC_NAME(load_span)(const void *values, size_t first, size_t strid
                                   wc_type type, WC_REAL *restrict span) {
     size_t x = 0;
 #if !WC_DOUBLE
-    for (; type == WC_FLOAT32 && stride == 2 && x + 16 <= count; x += 16)
+    for (; type == WC_FLOAT32 && stride == 2 && x + 8 <= count; x += 8)
         lanes_take_evens((const float *)values + first + 2 * x, span + x);
 #endif
     for (; type == WC_NATIVE && x < count; x++)

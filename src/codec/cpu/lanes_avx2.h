@@ -177,11 +177,8 @@ WC_INLINE void lanes_write_bits(lane_writer *writer, const int32_t *counts, cons
 }
 
 WC_INLINE void lanes_take_evens(const float *values, float *evens) {
-    for (int first = 0; first < 16; first += WIDTH) {
-        const float *from = values + 2 * first;
-        __m256 mixed =
-            _mm256_shuffle_ps(_mm256_loadu_ps(from), _mm256_loadu_ps(from + 7), _MM_SHUFFLE(3, 1, 2, 0));
-        __m256d ordered = _mm256_permute4x64_pd(_mm256_castps_pd(mixed), _MM_SHUFFLE(3, 1, 2, 0));
-        _mm256_storeu_ps(evens + first, _mm256_castpd_ps(ordered));
-    }
+    __m256 mixed =
+        _mm256_shuffle_ps(_mm256_loadu_ps(values), _mm256_loadu_ps(values + 7), _MM_SHUFFLE(3, 1, 2, 0));
+    __m256d ordered = _mm256_permute4x64_pd(_mm256_castps_pd(mixed), _MM_SHUFFLE(3, 1, 2, 0));
+    _mm256_storeu_ps(evens, _mm256_castpd_ps(ordered));
 }

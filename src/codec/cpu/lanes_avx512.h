@@ -130,7 +130,7 @@ WC_INLINE void lanes_write_bits(lane_writer *writer, const int32_t *counts, cons
 }
 
 WC_INLINE void lanes_take_evens(const float *values, float *evens) {
-    __m512i places = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 17, 19, 21, 23, 25, 27, 29, 31);
-    _mm512_storeu_ps(evens,
-                     _mm512_permutex2var_ps(_mm512_loadu_ps(values), places, _mm512_loadu_ps(values + 15)));
+    __m256i places = _mm256_setr_epi32(0, 2, 4, 6, 9, 11, 13, 15);
+    _mm256_storeu_ps(evens,
+                     _mm256_permutex2var_ps(_mm256_loadu_ps(values), places, _mm256_loadu_ps(values + 7)));
 }

@@ -82,8 +82,8 @@ WC_INLINE void lanes_write_bits(lane_writer *writer, const int32_t *counts, cons
     }
 }
 
-/* Takes 16 values from the even places of 31. */
+/* Takes 8 values from the even places of 15. */
 WC_INLINE void lanes_take_evens(const float *values, float *evens) {
-    for (int index = 0; index < 16; index++)
+    for (int index = 0; index < 8; index++)
         evens[index] = values[2 * index];
 }

@@ -108,8 +108,10 @@ static void WC_NAME(predict)(WC_NAME(pass) * pass, const tile *part, wc_quantize
         WC_NAME(blend_blocks)(pass, *part, LARGEST_BLOCK, predictions);
     else if (block_suits(width, 4 * vector))
         WC_NAME(blend_blocks)(pass, *part, 4, predictions);
-    else if (width >= 2 * vector)
+    else if (block_suits(width, 2 * vector))
         WC_NAME(blend_blocks)(pass, *part, 2, predictions);
+    else if (width >= vector)
+        WC_NAME(blend_blocks)(pass, *part, 1, predictions);
     else
 #endif
         WC_NAME(blend_rows)(pass, part, predictions, false);

@@ -159,21 +159,18 @@ WC_INLINE void WC_NAME(fetch_samples)(const band_taps *band, const wc_view *view
                     WC_NAME(tap_coordinate)(band, tap, 1, cell[1]) * view->row_stride;
         firsts[tap] = rows[tap] + WC_NAME(tap_coordinate)(band, tap, 2, cell[2]);
     }
-    for (int tap = 0; tap < TAPS; tap++) {
-        const char *first = (const char *)view->data + firsts[tap] * (size_t)wc_value_size(type);
-        __builtin_prefetch(first);
-        __builtin_prefetch(first + (count - 1) * stride * (size_t)wc_value_size(type));
-    }
+    size_t size = (size_t)wc_value_size(type);
+    for (int tap = 0; tap < TAPS; tap++)
+        prefetch_row((foresight){(uintptr_t)view->data, size, 128}, firsts[tap]);
     for (int tap = 0; tap < TAPS; tap++) {
         int32_t start = (int32_t)cell[2] + band->step[2][tap];
         WC_REAL *restrict to = values[tap] + sample;
-        if (start >= 0 && (uint32_t)start + count <= band->size[2][tap])
-            for (uint32_t x = 0; x < count; x++)
-                to[x] = WC_NAME(wc_load)(view->data, firsts[tap] + x * stride, type);
-        else
-            for (uint32_t x = 0; x < count; x++)
-                to[x] = WC_NAME(wc_load)(
-                    view->data, rows[tap] + WC_NAME(tap_coordinate)(band, tap, 2, cell[2] + x), type);
+        bool clamped = start < 0 || (uint32_t)start + count > band->size[2][tap];
+        if (!clamped)
+            WC_NAME(load_span)(view->data, firsts[tap], stride, count, type, to);
+        for (uint32_t x = 0; clamped && x < count; x++)
+            to[x] = WC_NAME(wc_load)(view->data,
+                                     rows[tap] + WC_NAME(tap_coordinate)(band, tap, 2, cell[2] + x), type);
     }
 }
 
@@ -223,5 +220,5 @@ static void WC_NAME(survey)(wc_type type, const wc_survey *survey, const wc_chun
     for (int index = 0; index < survey->levels && index < layout.levels; index++)
         if (layout.level[index].axes == survey->axes[index])
             WC_NAME(survey_level)
-            (&layout.level[index], job, type, survey->samples[index], statistics->band[index]);
+    (&layout.level[index], job, type, survey->samples[index], statistics->band[index]);
 }
