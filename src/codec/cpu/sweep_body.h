@@ -53,7 +53,7 @@ struct WC_NAME(sweep) {
     int coarsen;
 };
 
-/* Only reading gains by it. */
+/* The forward transform gains by it; writing the output does not. */
 static foresight WC_NAME(foresee)(const WC_NAME(sweep) * sweep, const tile *part) {
     const wc_level *level = part->level;
     size_t size = (size_t)wc_value_size(sweep->plan->type), stride = wc_coordinate(level, 0, 2, 1) * size;
