@@ -7,7 +7,7 @@ add_library(wc_codec STATIC
             model.c partition.c plan.c quantizer.c settings.c stencil.c tables.c target.c train.c
             classic/basis.c classic/bins.c classic/density.c classic/pyramid.c classic/script.c classic/setup.c
             classic/windows.c
-            cpu/backend.c cpu/decode.c cpu/encode.c cpu/marks.c cpu/worker.c)
+            cpu/backend.c cpu/decode.c cpu/encode.c cpu/marks.c cpu/scan.c cpu/worker.c)
 target_link_libraries(wc_codec PUBLIC m)
 
 function(wc_add_kernels isa)

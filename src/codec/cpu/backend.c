@@ -27,6 +27,7 @@ struct batch {
     const wc_sieve *sieve;
     const wc_view *views;
     wc_range *ranges;
+    size_t count, neighbours;
     const wc_survey *survey;
     const wc_codebook *codebook;
     const wc_chunk_job *jobs;
@@ -69,16 +70,21 @@ static void drain(void *totals, void *sums, size_t size) {
     memset(sums, 0, size);
 }
 
-static bool scan_one(batch *work, wc_worker *worker, size_t index) {
-    work->ranges[index] =
-        worker->kernels->real[wc_is_double(work->type)].scan(work->type, work->sieve, &work->views[index]);
+static bool scan_some(batch *work, wc_worker *worker, size_t index) {
+    size_t first = index * work->neighbours;
+    wc_scan_together(worker->kernels, work->type, work->sieve, work->views + first,
+                     WC_MIN(work->count - first, work->neighbours), work->ranges + first);
     return true;
 }
 
 static wc_status scan(wc_context *context, wc_type type, const wc_sieve *sieve, const wc_view *views,
                       size_t count, wc_range *ranges) {
-    batch work = {.type = type, .sieve = sieve, .views = views, .ranges = ranges};
-    return run(context, &work, scan_one, count);
+    enum {
+        SCAN_NEIGHBOURS = 8
+    };
+    batch work = {.type = type, .sieve = sieve, .views = views, .ranges = ranges, .count = count};
+    work.neighbours = WC_MIN(WC_MAX(count / (size_t)context->threads, 1), SCAN_NEIGHBOURS);
+    return run(context, &work, scan_some, wc_divide_up(count, work.neighbours));
 }
 
 static bool survey_one(batch *work, wc_worker *worker, size_t index) {

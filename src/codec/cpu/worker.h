@@ -48,6 +48,9 @@ typedef struct wc_worker_script {
 
 wc_worker_script wc_worker_begin_script(wc_worker *worker, const wc_basis *basis, void *scratch);
 
+void wc_scan_together(const wc_kernels *kernels, wc_type type, const wc_sieve *sieve, const wc_view *views,
+                      size_t count, wc_range *ranges);
+
 /* Takes a job as far as residuals and a finished plan. */
 bool wc_worker_analyse(wc_worker *worker, const wc_codebook *codebook, const wc_chunk_job *job);
 
