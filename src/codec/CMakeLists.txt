@@ -15,9 +15,7 @@ function(wc_add_kernels isa)
   add_library(wc_kernels_${isa} OBJECT cpu/kernels.c)
   target_compile_definitions(wc_kernels_${isa} PRIVATE WC_ISA=${isa} WC_LANES_${upper})
   target_compile_options(wc_kernels_${isa} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> ${ARGN}
-                         $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>
-                         # A call of memset() costs more than the few vector stores that it would replace.
-                         $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+                         $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
   target_sources(wc_codec PRIVATE $<TARGET_OBJECTS:wc_kernels_${isa}>)
 endfunction()
 

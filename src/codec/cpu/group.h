@@ -18,7 +18,7 @@ WC_INLINE void look_around(group *cells, const wc_level *level, wc_outlook outlo
     const float *activity = cells->activity;
     FOR_LANES (lane) {
         cells->surroundings[lane] = wc_surroundings(activity + lane, level, &outlook, typical);
-        cells->so_far[lane] = 0;
+        cells->so_far[lane] = -0.0F; /* adds like +0, which GCC would store with a slow string instruction */
     }
 }
 
