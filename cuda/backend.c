@@ -74,13 +74,13 @@ static void make_constants(wc_gpu_constants *constants) {
         constants->crc_blocks[bit] = factor;
 }
 
-/* The other lanes wait for a nested call, so its kernels go first. */
+/* The other lanes wait for a nested call, so its kernels go first, even those that give way by a step. */
 static cudaError_t make_streams(wc_gpu *gpu) {
     int last = 0, first = 0;
     cudaError_t error = cudaDeviceGetStreamPriorityRange(&last, &first);
     for (int index = 0; !error && index <= WC_GPU_LANES; index++)
         error = cudaStreamCreateWithPriority(&gpu->lanes[index].stream, cudaStreamNonBlocking,
-                                             index == WC_GPU_LANES ? first : last);
+                                             WC_MIN(index == WC_GPU_LANES ? first : first + 2, last));
     /* A stream of our own waits for the default one, which is where a caller without streams works. */
     if (!error && gpu->own_stream)
         error = cudaStreamCreate(&gpu->stream);
@@ -96,6 +96,7 @@ static wc_status start(wc_context *context, wc_gpu *gpu) {
         error = make_streams(gpu);
     if (error)
         return wc_gpu_check(context, error, "starting");
+    gpu->multiprocessors = (unsigned)properties.multiProcessorCount;
     (void)snprintf(context->gpu_name, sizeof context->gpu_name, "%s (%04x:%02x:%02x)", properties.name,
                    (unsigned)properties.pciDomainID, (unsigned)properties.pciBusID,
                    (unsigned)properties.pciDeviceID);

@@ -49,27 +49,43 @@ wc_gpu_batch wc_lane_batch(const wc_context *context, const wc_lane *lane) {
                           lane->chunks, lane->plans,    (unsigned)lane->count};
 }
 
-typedef struct run {
+struct wc_run {
     wc_context *context;
     wc_step *const *steps;
     void *call;
     wc_lane *lanes;
-    size_t lane_count;
+    size_t lane_count, count, batch;
+    wc_run *outer;       /* the run whose pending work this is */
     int idle;            /* rounds in which no batch could go on */
     size_t oldest, next; /* the batches under way */
-} run;
+};
 
-static wc_lane *lane_of(const run *self, size_t batch) {
+static wc_lane *lane_of(const wc_run *self, size_t batch) {
     return &self->lanes[batch % self->lane_count];
 }
 
 /* Errors of launches and queued copies stay with the runtime, so one check serves a whole step. */
-static wc_status take_step(const run *self, wc_lane *lane) {
+static wc_status take_step(const wc_run *self, wc_lane *lane) {
     wc_status status = self->steps[lane->step++](self->context, lane, self->call);
     return status ? status : wc_gpu_check(self->context, cudaGetLastError(), "starting a kernel");
 }
 
-static wc_status advance(run *self) {
+static bool can_start(const wc_run *self) {
+    return self->next * self->batch < self->count && self->next < self->oldest + self->lane_count;
+}
+
+static wc_status start_batch(wc_run *self) {
+    wc_lane *lane = lane_of(self, self->next);
+    lane->first = self->next++ * self->batch;
+    lane->count = WC_MIN(self->count - lane->first, self->batch);
+    lane->step = 0;
+    lane->scripts.used = lane->scripts.count = 0;
+    lane->scripts.starved = false;
+    cudaStreamWaitEvent(lane->stream, ((wc_gpu *)self->context->state)->queued, 0);
+    return take_step(self, lane);
+}
+
+static wc_status advance(wc_run *self) {
     bool moved = false;
     for (size_t batch = self->oldest; batch < self->next; batch++) {
         wc_lane *lane = lane_of(self, batch);
@@ -87,6 +103,8 @@ static wc_status advance(run *self) {
             return status;
         moved = true;
     }
+    if (!moved && self->outer && can_start(self->outer))
+        return start_batch(self->outer);
     self->idle = moved ? 0 : self->idle + 1;
     if (self->idle < PATIENCE)
         return WC_OK;
@@ -96,31 +114,31 @@ static wc_status advance(run *self) {
                         "running a kernel");
 }
 
-wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_step *const *steps, void *call) {
+wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_step *const *steps, void *call,
+                         const wc_pending *pending) {
     wc_gpu *gpu = context->state;
     int previous = wc_gpu_enter(context);
-    bool nested = gpu->busy;
-    run self = {context, steps, call, gpu->lanes + (nested ? WC_GPU_LANES : 0), nested ? 1 : WC_GPU_LANES,
-                0,       0,     0};
-    gpu->busy = true;
-    size_t batches = wc_divide_up(count, batch);
+    wc_run self = {.context = context,
+                   .steps = steps,
+                   .call = call,
+                   .lanes = gpu->lanes + (gpu->run ? WC_GPU_LANES : 0),
+                   .lane_count = gpu->run ? 1 : WC_GPU_LANES,
+                   .count = count,
+                   .batch = batch,
+                   .outer = gpu->run};
+    gpu->run = &self;
+    /* An error that the caller left unread is not this call's. */
+    if (!self.outer)
+        cudaGetLastError();
     wc_status status = wc_gpu_check(context, cudaEventRecord(gpu->queued, gpu->stream), "joining the stream");
-    while (!status && self.oldest < batches) {
-        if (self.next == batches || self.next == self.oldest + self.lane_count) {
-            status = advance(&self);
-            continue;
-        }
-        wc_lane *lane = lane_of(&self, self.next);
-        lane->first = self.next++ * batch;
-        lane->count = WC_MIN(count - lane->first, batch);
-        lane->step = 0;
-        lane->scripts.used = lane->scripts.count = 0;
-        lane->scripts.starved = false;
-        cudaStreamWaitEvent(lane->stream, gpu->queued, 0);
-        status = take_step(&self, lane);
-    }
+    if (!status && count)
+        status = start_batch(&self);
+    if (!status)
+        status = wc_run_pending(pending);
+    while (!status && self.oldest * batch < count)
+        status = can_start(&self) ? start_batch(&self) : advance(&self);
     for (size_t index = 0; status && index < self.lane_count; index++)
         cudaStreamSynchronize(self.lanes[index].stream);
-    gpu->busy = nested;
+    gpu->run = self.outer;
     return wc_gpu_leave(context, previous, status);
 }

@@ -11,6 +11,9 @@ struct f32 {
     typedef int32_t whole;
     typedef uint32_t bits;
     static constexpr wc_type native = WC_FLOAT32;
+    WC_INLINE real from_bits(bits pattern) {
+        return wc_bits_float(pattern);
+    }
 #define WC_DOUBLE 0
 #include "codec/bodies.h"
 #undef WC_DOUBLE
@@ -22,6 +25,9 @@ struct f64 {
     typedef int64_t whole;
     typedef uint64_t bits;
     static constexpr wc_type native = WC_FLOAT64;
+    WC_INLINE real from_bits(bits pattern) {
+        return wc_bits_double(pattern);
+    }
 #define WC_DOUBLE 1
 #include "codec/bodies.h"
 #undef WC_DOUBLE
@@ -52,6 +58,15 @@ template <class V> WC_DEVICE V warp_or(V value) {
     return warp_join(value, [](V a, V b) { return a | b; });
 }
 
+/* The same in one instruction, where there is one. */
+WC_DEVICE unsigned warp_any_bits(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(ALL_LANES, value);
+#else
+    return __shfl_sync(ALL_LANES, warp_or(value), 0);
+#endif
+}
+
 /* Four neighbours, moved in as few accesses as their alignment allows. */
 template <class V> struct alignas(16) quad { V at[4]; };
 
@@ -64,6 +79,16 @@ WC_DEVICE void unfold(uint32_t number, uint32_t rows, uint32_t width, uint32_t p
     place[2] = number % width;
     place[1] = number / width % rows;
     place[0] = number / width / rows;
+}
+
+/* Adds two such places, which spares dividing again. */
+WC_DEVICE void move_on(uint32_t place[3], const uint32_t step[3], const uint32_t extent[3]) {
+    uint32_t carry = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        place[axis] += step[axis] + carry;
+        carry = axis && place[axis] >= extent[axis];
+        place[axis] -= carry ? extent[axis] : 0;
+    }
 }
 
 WC_DEVICE size_t view_index(const wc_view &view, const uint32_t place[3]) {
@@ -102,4 +127,45 @@ template <class V> WC_DEVICE V *step_on(V *pointer, uint32_t steps, uint32_t ste
 WC_DEVICE int opaque(int value) {
     asm("" : "+r"(value));
     return value;
+}
+
+/* Into the L2 cache. Any address will do. */
+WC_DEVICE void bring_nearer(const void *memory) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(memory));
+}
+
+/* These saturate, where a cast would be undefined. */
+WC_DEVICE int nearest_int(float value) {
+    return __float2int_rn(value);
+}
+
+WC_DEVICE int nearest_int(double value) {
+    return __double2int_rn(value);
+}
+
+/* The compiler may turn a plain choice into branches, and then part the lanes around the shuffles that
+ * follow. */
+WC_DEVICE float choose(bool first, float a, float b) {
+    asm("{ .reg .pred p; setp.ne.b32 p, %2, 0; selp.f32 %0, %0, %1, p; }"
+        : "+f"(a)
+        : "f"(b), "r"((int)first));
+    return a;
+}
+
+WC_DEVICE double choose(bool first, double a, double b) {
+    asm("{ .reg .pred p; setp.ne.b32 p, %2, 0; selp.f64 %0, %0, %1, p; }"
+        : "+d"(a)
+        : "d"(b), "r"((int)first));
+    return a;
+}
+
+/* A launch that gives way to others by so many steps of priority; the lowest is zero. */
+template <class... Parameters, class... Arguments>
+static void launch_behind(int steps, void (*kernel)(Parameters...), dim3 grid, unsigned threads,
+                          size_t shared, cudaStream_t stream, Arguments... arguments) {
+    cudaLaunchAttribute priority = {cudaLaunchAttributePriority};
+    cudaStreamGetPriority(stream, &priority.val.priority);
+    priority.val.priority = WC_MIN(priority.val.priority + steps, 0);
+    cudaLaunchConfig_t config = {grid, threads, shared, stream, &priority, 1};
+    cudaLaunchKernelEx(&config, kernel, arguments...);
 }

@@ -148,5 +148,5 @@ wc_status wc_gpu_decode(wc_context *context, wc_type type, const uint32_t shape[
                         const wc_stored *chunks, size_t count, wc_failure *failures) {
     static wc_step *const steps[] = {fetch_headers, decode_chunks, judge, NULL};
     decode_call call = {type, shape, coarsen, chunks, failures};
-    return wc_run_batches(context, count, wc_batch_size(wc_points(shape)), steps, &call);
+    return wc_run_batches(context, count, wc_batch_size(wc_points(shape)), steps, &call, NULL);
 }

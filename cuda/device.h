@@ -6,7 +6,7 @@
 #include "kernels.h"
 
 enum {
-    WC_GPU_LANES = 4,
+    WC_GPU_LANES = 8,
     WC_BATCH_CHUNKS = 128,
     WC_BATCH_POINTS = 1 << 25,
     WC_GPU_ALIGNMENT = 256
@@ -43,14 +43,17 @@ typedef struct wc_lane {
     void *reply;         /* what that step waits for */
 } wc_lane;
 
+typedef struct wc_run wc_run;
+
 typedef struct wc_gpu {
     int number;
+    unsigned multiprocessors;
     cudaStream_t stream; /* the context's; every call follows what is queued on it */
     bool own_stream;
     cudaEvent_t queued;
     wc_gpu_constants *constants;
     wc_lane lanes[WC_GPU_LANES + 1]; /* the last is for a call made while the others are busy */
-    bool busy;
+    wc_run *run;
     wc_model_cache cache;
     wc_parts parts;
 } wc_gpu;
@@ -95,9 +98,10 @@ const wc_basis *wc_describe_basis(wc_lane *lane, const wc_basis *basis);
  */
 typedef wc_status wc_step(wc_context *context, wc_lane *lane, void *call);
 
-/* `steps` ends with NULL. Returns when no lane has work left, also after a failure. A step may call this too.
- */
-wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_step *const *steps, void *call);
+/* `steps` ends with NULL. Returns when no lane has work left, also after a failure. `pending`, which may call
+ * this too, runs beside the first steps and before any other. */
+wc_status wc_run_batches(wc_context *context, size_t count, size_t batch, wc_step *const *steps, void *call,
+                         const wc_pending *pending);
 
 /* How many chunks of this size make a batch. */
 size_t wc_batch_size(uint64_t chunk_points);

@@ -5,9 +5,7 @@
 
 typedef struct encode_call {
     const wc_codebook *codebook;
-    const wc_pending *pending;
     const wc_chunk_job *jobs;
-    size_t count;
     wc_histogram *histogram;
     uint8_t *out;
     size_t capacity, used;
@@ -107,6 +105,7 @@ static wc_status start_tally(wc_context *context, wc_lane *lane, void *argument)
     for (size_t number = 0; number < lane->count; number++) {
         const wc_plan *plan = &lane->plans[number];
         wc_describe_parts(lane, &lane->chunks[number], plan);
+        wc_add_squares(&call->histogram->squares, &measures_of(lane, number)->squares);
         for (int index = 0; index < plan->layout.levels; index++)
             call->histogram->thinned += wc_group_stride(&plan->layout.level[index]) > 1;
     }
@@ -128,18 +127,7 @@ wc_status wc_gpu_tally(wc_context *context, const wc_codebook *codebook, const w
                        size_t count, wc_histogram *histogram) {
     static wc_step *const steps[] = {analyse, start_tally, finish_tally, NULL};
     encode_call call = {.codebook = codebook, .jobs = jobs, .histogram = histogram};
-    return wc_run_batches(context, count, wc_batch_size(wc_points(codebook->shape)), steps, &call);
-}
-
-/* Once every lane has work, training can go on beside it. */
-static wc_status analyse_and_train(wc_context *context, wc_lane *lane, void *argument) {
-    encode_call *call = argument;
-    wc_status status = analyse(context, lane, call);
-    if (status || (lane->first + lane->count < call->count && lane->first < (WC_GPU_LANES - 1) * lane->count))
-        return status;
-    const wc_pending *pending = call->pending;
-    call->pending = NULL;
-    return wc_run_pending(pending);
+    return wc_run_batches(context, count, wc_batch_size(wc_points(codebook->shape)), steps, &call, NULL);
 }
 
 static wc_status code_parts(wc_context *context, wc_lane *lane, void *argument) {
@@ -239,13 +227,8 @@ static wc_status pack(wc_context *context, wc_lane *lane, void *argument) {
 wc_status wc_gpu_encode(wc_context *context, const wc_codebook *codebook, const wc_pending *pending,
                         const wc_chunk_job *jobs, size_t count, uint8_t *out, size_t capacity,
                         wc_encoded *results) {
-    static wc_step *const steps[] = {analyse_and_train, code_parts, pack, NULL};
-    encode_call call = {.codebook = codebook,
-                        .pending = pending,
-                        .jobs = jobs,
-                        .count = count,
-                        .capacity = capacity,
-                        .results = results};
+    static wc_step *const steps[] = {analyse, code_parts, pack, NULL};
+    encode_call call = {.codebook = codebook, .jobs = jobs, .capacity = capacity, .results = results};
     call.out = out;
-    return wc_run_batches(context, count, wc_batch_size(wc_points(codebook->shape)), steps, &call);
+    return wc_run_batches(context, count, wc_batch_size(wc_points(codebook->shape)), steps, &call, pending);
 }

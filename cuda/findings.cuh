@@ -58,3 +58,10 @@ template <class T> struct findings {
         }
     }
 };
+
+/* For the whole block, after a barrier. */
+WC_DEVICE void report_bins(const wc_bin_count (*bins)[WC_SPECTRUM_BINS], wc_spectrum *spectrum) {
+    for (unsigned bin = threadIdx.x; bin < 2 * WC_SPECTRUM_BINS; bin += blockDim.x)
+        if (bins[bin % 2][bin / 2])
+            atomicAdd((total *)&spectrum->count[bin % 2][bin / 2], (total)bins[bin % 2][bin / 2]);
+}

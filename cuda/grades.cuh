@@ -11,27 +11,35 @@ WC_DEVICE uint64_t code_at(const wc_gpu_chunk &chunk, const int16_t *place, int 
     return narrow == WC_ABSENT ? 0 : wc_zigzag64(narrow == WC_WIDE ? wide_residual(chunk, place) : narrow);
 }
 
+enum size_rule {
+    ALL_PRESENT, /* and narrow */
+    PLAIN_SIZES, /* the chunk has no mask, and the level no wide residuals */
+    ANY_SIZES
+};
+
 /* A group's residuals, and what earlier groups say of it. */
 template <int BANDS> struct group {
     int narrow[BANDS];
-    float surroundings;
+    wc_neighbours neighbours;
 
     __device__ __forceinline__ group(const level_walk<BANDS> &walk, uint32_t number) {
         int16_t *place = walk.residual(number, 0);
         for (int band = 0; band < BANDS; band++, place = walk.next_band(place))
             narrow[band] = opaque(*place);
-        surroundings = walk.surroundings(number);
+        neighbours = walk.neighbours(number);
     }
 
-    /* Returns the cell's activity. With `plain`, the chunk has no mask and no wide residuals. */
+    /* Returns the cell's activity. */
     __device__ __forceinline__ float grade(const wc_gpu_chunk &chunk, const level_walk<BANDS> &walk,
-                                           uint32_t number, bool plain, int grades[BANDS]) const {
-        float so_far = 0;
+                                           uint32_t number, size_rule rule, int grades[BANDS]) const {
+        float surroundings = walk.surroundings(number, neighbours), so_far = 0;
         WC_UNROLL
         for (int band = 0; band < BANDS; band++) {
             float expectation = wc_expectation(surroundings, so_far, walk.scale[band]);
             grades[band] = wc_grade(expectation);
-            if (plain)
+            if (rule == ALL_PRESENT)
+                so_far += wc_narrow_size(narrow[band]);
+            else if (rule == PLAIN_SIZES)
                 so_far += (float)(abs(narrow[band]) & 0x7FFF);
             else if (narrow[band] == WC_WIDE)
                 so_far += wc_wide_size(wide_residual(chunk, walk.residual(number, band)), expectation);
@@ -73,7 +81,7 @@ WC_DEVICE uint32_t sum_any_sizes(const wc_gpu_chunk &chunk, const level_walk<BAN
     for (uint32_t number = walk.span.first; number < walk.span.end; number++) {
         int grades[BANDS];
         group<BANDS> cells(walk, number);
-        walk.activity[number * WC_LANES] = cells.grade(chunk, walk, number, false, grades);
+        walk.activity[number * WC_LANES] = cells.grade(chunk, walk, number, ANY_SIZES, grades);
         for (int band = 0; band < BANDS; band++)
             any |= cells.narrow[band] & 0x7FFF;
         __syncwarp();

@@ -4,13 +4,12 @@
 #include "common.cuh"
 
 enum {
-    STREAM_WARPS = 8,
+    STREAM_WARPS = WC_STREAM_TEAM,
     STREAM_THREADS = STREAM_WARPS * WC_LANES
 };
 
 template <int BANDS> struct level_walk {
     wc_level lags; /* a copy, of which only what the contexts need stays in registers */
-    wc_outlook settled;
     wc_span span;
     float typical, scale[BANDS], carry;
     int16_t *residuals; /* the lane's, in the first band and group */
@@ -20,16 +19,16 @@ template <int BANDS> struct level_walk {
 
     __device__ __forceinline__ level_walk(const wc_gpu_chunk &chunk, int index, wc_span groups)
         : lags(chunk.level[index]), span(groups) {
+        lags.row_lag = uniform(lags.row_lag);
+        lags.plane_lag = uniform(lags.plane_lag);
         typical = chunk.scales[index].typical;
         for (int band = 0; band < BANDS; band++)
             scale[band] = chunk.scales[index].band[band];
-        settled = wc_look_back(&lags, UINT32_MAX);
-        settled.row = settled.far = true;
         carry = wc_carry(chunk.segments && lags.masked);
         plain_sizes = uniform(carry == 0 && !(chunk.wide_levels >> index & 1));
         residuals = global(chunk.work.residuals) + lags.first_slot + lane_number();
         activity = global(chunk.work.activity) + (size_t)lags.first_group * WC_LANES + lane_number();
-        band_bytes = lags.groups * WC_LANES * (uint32_t)sizeof(int16_t);
+        band_bytes = uniform(lags.groups) * WC_LANES * (uint32_t)sizeof(int16_t);
     }
 
     __device__ __forceinline__ int16_t *residual(uint32_t number, int band) const {
@@ -40,14 +39,19 @@ template <int BANDS> struct level_walk {
         return step_on(place, band_bytes, 1);
     }
 
-    __device__ __forceinline__ float surroundings(uint32_t number) const {
-        const float *own = step_on(activity, number, WC_LANES * sizeof *activity);
-        uint32_t behind = (number - span.first) * WC_LANES;
-        /* Soon a group sees all that it can, and then its loads go together, with no branch between. */
-        if (behind >= settled.far_lag)
-            return wc_surroundings(own, &lags, &settled, typical);
-        wc_outlook outlook = wc_look_back(&lags, behind);
-        return wc_surroundings(own, &lags, &outlook, typical);
+    __device__ __forceinline__ wc_outlook outlook(uint32_t number) const {
+        return wc_look_back(&lags, (number - span.first) * WC_LANES);
+    }
+
+    /* These are apart so that an encoder need not wait for its loads at once. */
+    __device__ __forceinline__ wc_neighbours neighbours(uint32_t number) const {
+        wc_outlook seen = outlook(number);
+        return wc_find_neighbours(activity + number * WC_LANES, &lags, &seen);
+    }
+
+    __device__ __forceinline__ float surroundings(uint32_t number, const wc_neighbours &found) const {
+        wc_outlook seen = outlook(number);
+        return wc_weigh_neighbours(&found, &seen, typical);
     }
 };
 
@@ -78,16 +82,24 @@ WC_DEVICE uint32_t warp_number() {
     return uniform(threadIdx.x / WC_LANES);
 }
 
-WC_DEVICE unsigned lanes_before(unsigned votes) {
-    unsigned before;
-    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(before));
-    return __popc(votes & before);
+/* The shuffles in these two keep the compiler from working the value out again at every use. */
+WC_DEVICE unsigned lanes_before() {
+    return __shfl_sync(ALL_LANES, (1U << lane_number()) - 1, lane_number());
 }
 
-/* No blocks if no chunk has a stream. */
+WC_DEVICE uint32_t shared_address(const void *memory) {
+    return uniform((uint32_t)__cvta_generic_to_shared(memory));
+}
+
+template <class V> WC_DEVICE V &shared_at(uint32_t address) {
+    return *(V *)__cvta_shared_to_generic(address);
+}
+
+/* The streams of the coarse levels are the slowest, so those of all chunks start first. No blocks if no chunk
+ * has a stream. */
 static inline dim3 stream_grid(const wc_gpu_batch *batch, unsigned per_block) {
     uint32_t most = 0;
     for (unsigned number = 0; number < batch->count; number++)
         most = WC_MAX(most, batch->on_host[number].streams);
-    return dim3((unsigned)wc_divide_up(most, per_block), batch->count);
+    return dim3(batch->count, (unsigned)wc_divide_up(most, per_block));
 }

@@ -12,10 +12,11 @@ extern "C" {
 #include "codec/crc32c.h"
 #include "codec/exact.h"
 
-/* Rows start on 64 bytes and have no margins. */
-#define WC_GPU_ROWS ((wc_row_format){0, 16})
+/* The fast kernels read past the ends of a row, where its end values are repeated. */
+#define WC_GPU_ROWS ((wc_row_format){WC_STENCIL_REACH, 8, WC_NARROWEST_ROW})
 
 enum {
+    WC_NARROWEST_ROW = 8,
     WC_TOP_CELLS = 1024, /* levels this small are all done by one block */
     WC_ROW_THREADS = 256,
     WC_COMPARE_BLOCKS = 64,
@@ -79,6 +80,13 @@ typedef struct wc_gpu_chunk {
     uint32_t *damaged;
 } wc_gpu_chunk;
 
+/* Kernels of many batches share the GPU. Small ones go first, since much waits on them, and an encoder's
+ * streams last, since their blocks stay long. These count steps of priority. */
+enum {
+    WC_FINEST_LEVEL_DELAY = 1,
+    WC_STREAMS_DELAY = 2
+};
+
 /* Chunks of one type. The host's copy tells a launch what sizes it needs. */
 typedef struct wc_gpu_batch {
     cudaStream_t stream;
@@ -126,7 +134,8 @@ WC_INLINE bool wc_has_pass(const wc_gpu_chunk *chunk, int level) {
 /* Whether the fast kernels serve a level: they give a thread 16 bytes of cells, and a block whole rows. */
 WC_INLINE bool wc_takes_rows(const wc_gpu_chunk *chunk, const wc_level *level) {
     uint32_t cells = wc_is_double(chunk->type) ? 2 : 4;
-    return chunk->plain && (level->axes | WC_AXIS_Z) == WC_ALL_AXES && level->pitch % cells == 0 &&
+    return chunk->plain && (level->axes | WC_AXIS_Z) == WC_ALL_AXES && level->cells[2] >= WC_NARROWEST_ROW &&
+           level->pitch % cells == 0 && level->coset_stride < 1 << 26 &&
            level->cells[2] <= cells * WC_ROW_THREADS && chunk->view.row_stride << level->shift[1] < 1 << 28;
 }
 
@@ -134,11 +143,13 @@ WC_INLINE bool wc_takes_rows(const wc_gpu_chunk *chunk, const wc_level *level) {
 typedef struct wc_gpu_ops {
     cudaStream_t stream;
     const wc_op *ops, *on_host;
-    unsigned count;
+    unsigned count, multiprocessors;
     bool doubles;
 } wc_gpu_ops;
 
 void wc_launch_ops(const wc_gpu_ops *group, wc_spectrum *spectrum);
+/* Each of these leaves the other's steps out. */
+void wc_launch_regular_lifting(const wc_gpu_ops *group, wc_spectrum *spectrum);
 void wc_launch_lifting(const wc_gpu_ops *group);
 
 void wc_launch_measure(const wc_gpu_batch *batch);

@@ -1,17 +1,8 @@
-/* One level of a classic wavelet, all axes in one sweep. A block slides a tile along z. Each plane's rows are
- * lifted by warps, through shuffles; its columns by threads, through shared memory; and z in registers. So a
- * level reads and writes its data about once. Edges are mirrored where the points are loaded. */
-#include "common.cuh"
+/* One level of a classic wavelet, of any shape and along any axes. */
+#include "lifter.cuh"
 
 enum {
-    REACH = WC_LIFTS,
-    TILE_WIDTH = 4 * WC_LANES,
     TILE_ADVANCE = TILE_WIDTH - 2 * REACH,
-    RUN = 8, /* of a column, for one thread */
-    TILE_ROWS = 2 * RUN,
-    LIFT_THREADS = 2 * TILE_WIDTH,
-    LIFT_WARPS = LIFT_THREADS / WC_LANES,
-    WARP_ROWS = (TILE_ROWS + 2 * REACH) / LIFT_WARPS,
     ENOUGH_BLOCKS = 400
 };
 
@@ -22,76 +13,6 @@ struct lift_tiles {
 /* Where the columns that a tile gets right end. A row that fills it exactly is mirrored by the last lane. */
 WC_INLINE uint32_t tile_end(uint32_t start, uint32_t width) {
     return start + TILE_WIDTH == width ? width : start + TILE_WIDTH - REACH;
-}
-
-template <class T, bool FORWARD> struct lifter {
-    typedef typename T::real real;
-    real weight[WC_LIFTS], both; /* in the order in which they are used */
-
-    __device__ __forceinline__ explicit lifter(wc_transform transform) {
-        wc_lifting lifting = wc_lifting_of(transform);
-        for (int turn = 0; turn < WC_LIFTS; turn++)
-            weight[turn] = (real)(FORWARD ? lifting.weight[turn] : -lifting.weight[WC_LIFTS - 1 - turn]);
-        both = !lifting.paired;
-    }
-
-    static __device__ __forceinline__ bool changes_odd(int turn) {
-        return turn % 2 != FORWARD;
-    }
-
-    __device__ __forceinline__ real lift(int turn, real before, real point, real after) const {
-        return changes_odd(turn) ? T::wc_lift(point, before, after, weight[turn], both)
-                                 : T::wc_lift(point, after, before, weight[turn], both);
-    }
-
-    __device__ __forceinline__ void lift_row(real points[4]) const {
-        WC_UNROLL
-        for (int turn = 0; turn < WC_LIFTS; turn++)
-            if (changes_odd(turn)) {
-                real next = __shfl_down_sync(ALL_LANES, points[0], 1);
-                points[1] = lift(turn, points[0], points[1], points[2]);
-                points[3] =
-                    lift(turn, points[2], points[3], lane_number() == WC_LANES - 1 ? points[2] : next);
-            } else {
-                real previous = __shfl_up_sync(ALL_LANES, points[3], 1);
-                points[0] = lift(turn, lane_number() == 0 ? points[1] : previous, points[0], points[1]);
-                points[2] = lift(turn, points[1], points[2], points[3]);
-            }
-    }
-
-    __device__ __forceinline__ void lift_column(real points[RUN + 2 * REACH]) const {
-        WC_UNROLL
-        for (int turn = 0; turn < WC_LIFTS; turn++) {
-            WC_UNROLL
-            for (int at = 2 - changes_odd(turn); at < RUN + 2 * REACH - 1; at += 2)
-                points[at] = lift(turn, points[at - 1], points[at], points[at + 1]);
-        }
-    }
-
-    /* Takes planes p and p + 1 of a point, and gives back planes p - 3 and p - 2. */
-    __device__ __forceinline__ void lift_depth(real behind[WC_LIFTS], real &first, real &second) const {
-        real made[WC_LIFTS + 1] = {second};
-        WC_UNROLL
-        for (int turn = 0; turn < WC_LIFTS; turn++)
-            made[turn + 1] = lift(turn, behind[turn], turn ? behind[turn - 1] : first, made[turn]);
-        for (int turn = 0; turn < WC_LIFTS; turn++)
-            behind[turn] = made[turn];
-        first = made[WC_LIFTS];
-        second = made[WC_LIFTS - 1];
-    }
-};
-
-/* Haar pairs a lone last point with itself, which makes its detail zero; going back, that detail is missing.
- */
-constexpr int MISSING = -1;
-
-template <bool FORWARD> WC_DEVICE int mirror(int at, int length, bool lifted, bool paired) {
-    if (at >= 0 && at < length)
-        return at;
-    if (!lifted || paired)
-        return lifted && !FORWARD ? MISSING : min(max(at, 0), length - 1);
-    at = abs(at) % (2 * length - 2);
-    return min(at, 2 * length - 2 - at);
 }
 
 template <class T, bool FORWARD> struct lift_block {
@@ -166,7 +87,7 @@ template <class T, bool FORWARD> struct lift_block {
             for (int at = 0; at < 4; at++)
                 points.at[at] = FORWARD ? T::wc_in_units(loaded[k][at], middle, per_unit) : loaded[k][at];
             if (dx)
-                lifts.lift_row(points.at);
+                lifts.lift_row(points.at, lane_number() == 0, lane_number() == WC_LANES - 1);
             real *row = tile[threadIdx.x / WC_LANES + k * LIFT_WARPS];
             for (int at = 0; FORWARD && dx && at < 4; at++)
                 row[at % 2 * (TILE_WIDTH / 2) + 2 * lane_number() + at / 2] = points.at[at];
@@ -243,7 +164,7 @@ __global__ void __launch_bounds__(LIFT_THREADS, sizeof(typename T::real) == 8 ? 
     uint32_t at[3], width = FORWARD ? given.from.extent[2] : given.size[2];
     unfold(blockIdx.x, tiles.down, tiles.across, at);
     uint32_t first = at[0] * tiles.planes, top = at[1] * TILE_ROWS, left = at[2] * TILE_ADVANCE;
-    if (first >= given.size[0] || top >= given.size[1] ||
+    if (given.regular || first >= given.size[0] || top >= given.size[1] ||
         (left && tile_end(left - TILE_ADVANCE, width) >= width))
         return;
     copy_to_shared(op, &given);
@@ -269,12 +190,16 @@ void wc_launch_lifting(const wc_gpu_ops *group) {
     lift_tiles tiles = {1, 1, 0};
     uint32_t planes = 0;
     for (const wc_op *op = group->on_host; op < group->on_host + group->count; op++) {
+        if (op->regular)
+            continue;
         uint32_t width = forward ? op->from.extent[2] : op->size[2];
         while (tile_end((tiles.across - 1) * TILE_ADVANCE, width) < width)
             tiles.across++;
         tiles.down = WC_MAX(tiles.down, blocks_for(op->size[1], TILE_ROWS));
         planes = WC_MAX(planes, op->size[0]);
     }
+    if (!planes)
+        return;
     /* Each stretch of planes loads a few more than it stores, so they are as long as still fills the GPU. */
     uint32_t stretches = blocks_for(ENOUGH_BLOCKS, (uint64_t)tiles.across * tiles.down * group->count);
     tiles.planes = (uint32_t)wc_round_up(WC_MAX(blocks_for(planes, stretches), 2), 2);

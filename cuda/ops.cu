@@ -52,9 +52,7 @@ __global__ void __launch_bounds__(OP_THREADS) perform_ops(const wc_op *ops, wc_s
     if (KIND != WC_OP_COUNT)
         return;
     __syncthreads();
-    for (unsigned bin = threadIdx.x; bin < 2 * WC_SPECTRUM_BINS; bin += OP_THREADS)
-        if (bins[bin % 2][bin / 2])
-            atomicAdd((total *)&spectrum->count[bin % 2][bin / 2], (total)bins[bin % 2][bin / 2]);
+    report_bins((wc_bin_count(*)[WC_SPECTRUM_BINS])bins, spectrum);
 }
 
 typedef void op_kernel(const wc_op *ops, wc_spectrum *spectrum);
@@ -71,6 +69,7 @@ template <class T, int KIND = 0> static op_kernel *kernel_for(wc_op_kind kind) {
 void wc_launch_ops(const wc_gpu_ops *group, wc_spectrum *spectrum) {
     wc_op_kind kind = group->on_host->kind;
     if (kind == WC_OP_ANALYSE || kind == WC_OP_SYNTHESISE) {
+        wc_launch_regular_lifting(group, spectrum);
         wc_launch_lifting(group);
         return;
     }

@@ -19,10 +19,14 @@ WC_DEVICE void hand_on(const wc_gpu_chunk &chunk, int index, int parity, const u
         place[axis] = at >> (index > chunk.finest ? level->shift[axis] : chunk.coarsen);
         wanted &= place[axis] << chunk.coarsen == at && place[axis] < chunk.visible[axis];
     }
-    if (index > chunk.finest)
-        ((typename T::real *)chunk.work.grids)[wc_grid_row(level - 1, 0, place[0], place[1]) + place[2]] =
-            value;
-    else if (!FORWARD && wanted)
+    if (index > chunk.finest) {
+        typename T::real *to =
+            (typename T::real *)chunk.work.grids + wc_grid_row(level - 1, 0, place[0], place[1]) + place[2];
+        *to = value;
+        int outwards = place[2] == 0 ? -1 : place[2] + 1 == level->size[2];
+        for (int step = 1; outwards && step <= WC_STENCIL_REACH && wc_takes_rows(&chunk, level - 1); step++)
+            to[step * outwards] = value;
+    } else if (!FORWARD && wanted)
         wc_store_bits(chunk.view.data, view_index(chunk.view, place), wc_value_size(chunk.type),
                       T::wc_stored_bits(value, chunk.type));
 }

@@ -22,11 +22,28 @@ static __host__ __device__ constexpr fixed_tap tap_of(int axes, int parity, int 
     return tap;
 }
 
-/* Where each coset's planes near one plane of cells begin. */
+/* Whether a pair lies in the band just before, which the same block is still working on. */
+static __host__ __device__ constexpr bool is_fresh(int axes, int own, int pair) {
+    return own > 1 && own % 2 && tap_of(axes, own, 2 * pair).parity == own - 1;
+}
+
+/* How many values before the start of a coset's rows, or past their end, are ever read. */
+static __host__ __device__ constexpr int margin_of(int axes, int parity, bool end) {
+    int most = 0;
+    for (int own = 1; own <= axes; own++)
+        for (int number = 0; number < 2 * WC_PAIRS; number++) {
+            fixed_tap tap = tap_of(axes, own, number);
+            int reach = end ? tap.step[2] + (parity & ~own & WC_AXIS_X) : -tap.step[2];
+            most = tap.parity == parity && !is_fresh(axes, own, number / 2) ? WC_MAX(most, reach) : most;
+        }
+    return most;
+}
+
+/* Where each coset's planes near one plane of cells begin, in bytes from the level's first value. */
 enum {
-    PLANE_STEPS = 2 * WC_STENCIL_REACH + 1
+    PLANE_STEPS = 8
 };
-template <class T> using near_planes = typename T::real * [WC_MAX_BANDS + 1][PLANE_STEPS];
+typedef uint32_t near_planes[WC_MAX_BANDS + 1][PLANE_STEPS];
 
 /* The last cell along an axis of the even coset, of the others that are even along it, and of the odd ones.
  */
@@ -60,51 +77,70 @@ WC_DEVICE cell_values<f64> load_cells(const double *from) {
     return cells;
 }
 
+WC_DEVICE float load_of_pair(const float *pair, int which) {
+    float both[2];
+    asm("ld.global.v2.f32 {%0, %1}, [%2];" : "=f"(both[0]), "=f"(both[1]) : "l"(pair));
+    return both[which];
+}
+
+WC_DEVICE double load_of_pair(const double *pair, int which) {
+    return load_cells(pair).at[which];
+}
+
+/* Repeats the ends of a row, if they are among a thread's values. Call it after storing those. */
+template <int BEFORE, int AFTER, int COUNT, class real>
+WC_DEVICE void fill_margins(real *place, const real (&values)[COUNT], bool first, int last) {
+    for (int step = 1; first && step <= BEFORE; step++)
+        place[-step] = values[0];
+    if (!AFTER || last >= COUNT)
+        return;
+    real value = values[0];
+    for (int k = 1; k < COUNT; k++)
+        value = k <= last ? values[k] : value;
+    for (int step = 1; step <= AFTER; step++)
+        place[last + step] = value;
+}
+
 template <class T, int AXES> struct row_taps {
     typedef typename T::real real;
     static constexpr int CELLS = cell_values<T>::COUNT;
 
-    const near_planes<T> &planes;
+    const near_planes &planes;
+    real *values; /* the level's */
     last_cells rows, columns;
     uint32_t pitch;
     int y, x; /* the first of the thread's cells */
 
     /* The cell itself exists in `own`, which often spares one side of the clamp. */
-    __device__ __forceinline__ real *place(int own, int parity, int dz, int dy, int column) const {
+    __device__ __forceinline__ real *place(int own, int parity, int dz, int dy) const {
         bool shorter = parity & ~own & WC_AXIS_Y;
         int row = dy < 0 ? max(y + dy, 0) : dy > 0 || shorter ? min(y + dy, rows.of(parity, 1)) : y;
-        return step_on(planes[parity][dz + WC_STENCIL_REACH], row * pitch + column, sizeof(real));
+        return global((real *)((char *)(values + (row * pitch + x)) + planes[parity][dz + WC_STENCIL_REACH]));
     }
 
     /* A tap of one of the cells. */
     template <int OWN, int NUMBER> __device__ __forceinline__ real value(int cell) const {
         constexpr fixed_tap tap = tap_of(AXES, OWN, NUMBER);
-        constexpr bool odd_x = tap.parity & WC_AXIS_X, shorter = odd_x && !(OWN & WC_AXIS_X);
-        int at = cell + tap.step[2], end = columns.of(tap.parity, 2);
-        if (at < 0 || at >= CELLS)
-            return *place(OWN, tap.parity, tap.step[0], tap.step[1],
-                          at < 0 ? max(x + at, 0) : min(x + at, end));
-        cell_values<T> cells =
-            load_cells(place(OWN, tap.parity, tap.step[0], tap.step[1], odd_x ? min(x, end & -CELLS) : x));
-        /* If the cell exists, its tap is past the end by no more than this. */
-        int beyond = tap.step[2] + shorter;
-        real found = cells.at[at];
-        WC_UNROLL
-        for (int back = 1; back <= beyond; back++)
-            found = x + at - back >= end ? cells.at[(at - back + CELLS) % CELLS] : found;
-        return found;
+        const real *own = place(OWN, tap.parity, tap.step[0], tap.step[1]);
+        int at = cell + tap.step[2];
+        return at < 0 || at >= CELLS ? load_of_pair(own + (at & -2), at & 1) : load_cells(own).at[at];
     }
 
-    /* Whether a pair lies in the band just before, which the same block is still working on. */
-    static __host__ __device__ constexpr bool is_fresh(int own, int pair) {
-        return own > 1 && own % 2 && tap_of(AXES, own, 2 * pair).parity == own - 1;
+    /* Stores a band's cells for the predictions that follow. */
+    template <int OWN> __device__ __forceinline__ void keep(const cell_values<T> &cells) const {
+        int last = columns.of(OWN, 2) - x;
+        if (OWN % 2 && last < 0)
+            return;
+        real *own = place(OWN, OWN, 0, 0);
+        *(cell_values<T> *)own = cells;
+        fill_margins<margin_of(AXES, OWN, false), margin_of(AXES, OWN, true)>(own, cells.at, x == 0, last);
     }
 
     template <int OWN, int PAIR = 0>
     __device__ __forceinline__ void sum_pairs(real sums[CELLS][WC_PAIRS]) const {
         if constexpr (PAIR + 1 < WC_PAIRS)
             sum_pairs<OWN, PAIR + 1>(sums);
-        if constexpr (!is_fresh(OWN, PAIR)) {
+        if constexpr (!is_fresh(AXES, OWN, PAIR)) {
             WC_UNROLL
             for (int cell = 0; cell < CELLS; cell++)
                 sums[cell][PAIR] = value<OWN, 2 * PAIR>(cell) + value<OWN, 2 * PAIR + 1>(cell);
@@ -115,7 +151,7 @@ template <class T, int AXES> struct row_taps {
     template <int OWN, int PAIR = 0>
     __device__ __forceinline__ void sum_fresh_pairs(const real fresh[CELLS + 3],
                                                     real sums[CELLS][WC_PAIRS]) const {
-        if constexpr (is_fresh(OWN, PAIR)) {
+        if constexpr (is_fresh(AXES, OWN, PAIR)) {
             constexpr fixed_tap ahead = tap_of(AXES, OWN, 2 * PAIR), behind = tap_of(AXES, OWN, 2 * PAIR + 1);
             static_assert(!ahead.step[0] && !ahead.step[1] && ahead.step[2] <= 2,
                           "must be near, in the same row");

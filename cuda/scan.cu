@@ -3,7 +3,7 @@
 
 enum {
     SCAN_THREADS = 256,
-    SCAN_ROUNDS = 16,
+    SCAN_ROUNDS = 32,
     IN_FLIGHT = 4
 };
 
@@ -33,9 +33,37 @@ template <class T> struct scanner {
             low = fmin(low, value);
             high = fmax(high, value);
         }
+        add_bits(value);
+    }
+
+    __device__ __forceinline__ void add_bits(real value) {
         typename T::bits bits = (typename T::bits)T::wc_stored_bits(value, T::native);
         any_bits |= bits;
         all_bits &= bits;
+    }
+
+    /* Most runs have neither zeros nor values to leave out, and that takes few instructions to see. */
+    __device__ __forceinline__ void add_run(const wc_sieve &sieve, const quad<real> (&run)[IN_FLIGHT]) {
+        real smallest = INFINITY, run_low = INFINITY, run_high = -INFINITY, sum = 0;
+        for (int k = 0; k < 4 * IN_FLIGHT; k++) {
+            real value = run[k / 4].at[k % 4];
+            smallest = fmin(smallest, fabs(value));
+            run_low = fmin(run_low, value);
+            run_high = fmax(run_high, value);
+            sum += value;
+        }
+        if (smallest > least && fmax(-run_low, run_high) <= most && !isnan(sum) &&
+            !(fill >= run_low && fill <= run_high)) {
+            valid += 4 * IN_FLIGHT;
+            others += 4 * IN_FLIGHT;
+            low = fmin(low, run_low);
+            high = fmax(high, run_high);
+            for (int k = 0; k < 4 * IN_FLIGHT; k++)
+                add_bits(run[k / 4].at[k % 4]);
+            return;
+        }
+        for (int k = 0; k < 4 * IN_FLIGHT; k++)
+            add(sieve, run[k / 4].at[k % 4], false);
     }
 
     __device__ __forceinline__ void report(wc_gpu_range *range) const {
@@ -60,7 +88,9 @@ __global__ void __launch_bounds__(SCAN_THREADS)
     scan_views(wc_type type, const __grid_constant__ wc_sieve sieve, const wc_view *views,
                wc_gpu_range *ranges) {
     typedef typename T::real real;
-    wc_view view = views[blockIdx.y];
+    /* The first views go last, and so are still in the cache for what follows. */
+    unsigned number = gridDim.y - 1 - blockIdx.y;
+    wc_view view = views[number];
     scanner<T> scan = {(real)sieve.least,
                        (real)sieve.most,
                        sieve.fill_count ? (real)sieve.fills[0] : (real)NAN,
@@ -78,14 +108,16 @@ __global__ void __launch_bounds__(SCAN_THREADS)
     bool simple = type == T::native && sieve.fill_count <= 1;
     if (simple && end - first == SCAN_THREADS * SCAN_ROUNDS * 4 && view.extent[2] % 4 == 0 &&
         holds_quads(view, sizeof(real))) {
-        for (uint32_t at = first + 4 * threadIdx.x; at < end; at += 4 * SCAN_THREADS * IN_FLIGHT) {
+        uint32_t step[3];
+        unfold(first + 4 * threadIdx.x, view.extent[1], view.extent[2], place);
+        unfold(4 * SCAN_THREADS, view.extent[1], view.extent[2], step);
+        for (int round = 0; round < SCAN_ROUNDS; round += IN_FLIGHT) {
             quad<real> values[IN_FLIGHT];
             for (int k = 0; k < IN_FLIGHT; k++) {
-                unfold(at + 4 * SCAN_THREADS * k, view.extent[1], view.extent[2], place);
-                values[k] = *(const quad<real> *)((const real *)view.data + view_index(view, place));
+                values[k] = *(const quad<real> *)(global((const real *)view.data) + view_index(view, place));
+                move_on(place, step, view.extent);
             }
-            for (int k = 0; k < 4 * IN_FLIGHT; k++)
-                scan.add(sieve, values[k / 4].at[k % 4], false);
+            scan.add_run(sieve, values);
         }
     } else {
 #pragma unroll 4
@@ -94,7 +126,7 @@ __global__ void __launch_bounds__(SCAN_THREADS)
             scan.add(sieve, T::wc_load(view.data, view_index(view, place), type), true);
         }
     }
-    scan.report(ranges + blockIdx.y);
+    scan.report(ranges + number);
 }
 
 void wc_launch_scan(cudaStream_t stream, wc_type type, const wc_sieve *sieve, const wc_view *views,

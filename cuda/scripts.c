@@ -22,7 +22,7 @@ static void record_step(wc_script *script, wc_op *op) {
 
 wc_script *wc_lane_script(wc_lane *lane, wc_scene scene, void *scratch) {
     wc_scripts *self = &lane->scripts;
-    self->script = (wc_script){record_step, scene, (uintptr_t)scratch, 0};
+    self->script = (wc_script){record_step, scene, (uintptr_t)scratch, 0, true};
     self->scene = wc_lane_note(lane, sizeof scene);
     self->scene_on_device = wc_lane_mirror(lane, self->scene);
     self->end[self->count++] = self->used;
@@ -70,8 +70,12 @@ wc_status wc_lane_perform(wc_context *context, wc_lane *lane, wc_spectrum *spect
 
     cudaMemcpyAsync(self->mirror.memory, sorted, size, cudaMemcpyHostToDevice, lane->stream);
     for (size_t first = 0; first < self->used; first += counts[first]) {
-        wc_gpu_ops group = {lane->stream, (const wc_op *)self->mirror.memory + first, sorted + first,
-                            counts[first], wc_is_double(self->script.scene.type)};
+        wc_gpu_ops group = {lane->stream,
+                            (const wc_op *)self->mirror.memory + first,
+                            sorted + first,
+                            counts[first],
+                            ((wc_gpu *)context->state)->multiprocessors,
+                            wc_is_double(self->script.scene.type)};
         wc_launch_ops(&group, spectrum);
     }
     return WC_OK;
@@ -113,5 +117,5 @@ static wc_status finish_errands(wc_context *context, wc_lane *lane, void *argume
 wc_status wc_gpu_perform(wc_context *context, const wc_errands *errands, size_t count) {
     static wc_step *const steps[] = {start_errands, finish_errands, NULL};
     wc_errands call = *errands;
-    return wc_run_batches(context, count, wc_batch_size(errands->points), steps, &call);
+    return wc_run_batches(context, count, wc_batch_size(errands->points), steps, &call, NULL);
 }

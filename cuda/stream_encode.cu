@@ -7,8 +7,14 @@ struct alignas(16) recipe {
     uint16_t start, others;
 };
 
+/* Most residuals are a token and no more, and are looked up as they are. */
+enum {
+    SMALL_REACH = WC_DIRECT_TOKENS / 2 - 1
+};
+
 struct write_tables {
     recipe of_token[WC_CONTEXTS + 1][WC_TOKENS];
+    recipe of_small[WC_FOLD][2 * SMALL_REACH + 1];
 };
 
 WC_DEVICE recipe make_recipe(uint32_t entry, int precision) {
@@ -22,11 +28,12 @@ WC_DEVICE recipe make_recipe(uint32_t entry, int precision) {
 struct warp_writer {
     uint16_t *words;
     uint32_t front, state; /* words are written in front of those so far */
+    uint32_t before;
 
     __device__ __forceinline__ void spill(bool full) {
         unsigned votes = __ballot_sync(ALL_LANES, full);
         front -= __popc(votes);
-        uint16_t *place = step_on(words, front + lanes_before(votes), sizeof *words);
+        uint16_t *place = step_on(words, front + __popc(votes & before), sizeof *words);
         if (full)
             *place = (uint16_t)state;
         state = full ? state >> WC_WORD_BITS : state;
@@ -41,7 +48,7 @@ struct warp_writer {
     }
 
     __device__ __forceinline__ void bits(uint32_t value, int count) {
-        spill(state >> WC_WORD_BITS >> (WC_WORD_BITS - count));
+        spill(__funnelshift_l(state, 0, count));
         state = state << count | value;
     }
 };
@@ -51,15 +58,18 @@ WC_DEVICE recipe load_recipe(const recipe *from) {
     return {words.x, words.y, words.z, (uint16_t)words.w, (uint16_t)(words.w >> 16)};
 }
 
-/* Escapes, and raw bits in several rounds. This is rare, and kept apart so that the loops stay small. */
-static __device__ __noinline__ warp_writer write_long(warp_writer writer, const wc_gpu_chunk &chunk,
-                                                      const recipe *recipes, int shift, int narrow,
-                                                      const int16_t *place) {
+/* Any residual, with escapes and raw bits in several rounds. It is kept apart so that the loops stay small.
+ */
+static __device__ __noinline__ warp_writer write_any(warp_writer writer, const wc_gpu_chunk &chunk,
+                                                     const write_tables &tables, int grade,
+                                                     const int16_t *place) {
+    int narrow = *place;
+    const recipe *recipes = tables.of_token[narrow == WC_ABSENT ? WC_IDLE : wc_context_of(grade)];
     uint64_t code = code_at(chunk, place, narrow);
-    wc_symbol symbol = wc_symbol_of(code, shift);
+    wc_symbol symbol = wc_symbol_of(code, narrow == WC_ABSENT ? 0 : wc_shift_of(grade));
     if (!recipes[symbol.token].most)
         symbol = wc_escaped(code);
-    int rounds = (warp_max(symbol.raw_count) + WC_WORD_BITS - 1) / WC_WORD_BITS;
+    int rounds = (uniform(warp_max(symbol.raw_count)) + WC_WORD_BITS - 1) / WC_WORD_BITS;
 #pragma unroll 1
     while (rounds--)
         writer.bits((uint16_t)(symbol.raw >> rounds * WC_WORD_BITS), wc_round_bits(symbol.raw_count, rounds));
@@ -69,75 +79,118 @@ static __device__ __noinline__ warp_writer write_long(warp_writer writer, const 
     return writer;
 }
 
-/* For a band in which some lane needs raw bits. */
-WC_DEVICE void write_more(warp_writer &writer, const wc_gpu_chunk &chunk, const write_tables &tables,
-                          int grade, int narrow, const int16_t *place) {
-    bool absent = narrow == WC_ABSENT;
-    const recipe *recipes = tables.of_token[absent ? WC_IDLE : wc_context_of(grade)];
-    int shift = absent ? 0 : wc_shift_of(grade), code = absent ? 0 : (int)wc_zigzag32(narrow);
-    int token = wc_token_of((code >> min(shift, WC_WORD_BITS)) + 1), count = wc_token_bits(token) + shift;
-    recipe made = load_recipe(recipes + token);
-    bool rare = token == WC_ESCAPE || count > WC_WORD_BITS || narrow == WC_WIDE || !made.most;
-    if (__builtin_expect(__any_sync(ALL_LANES, rare), 0)) {
-        writer = write_long(writer, chunk, recipes, shift, narrow, place);
-        return;
-    }
-    writer.bits(code - ((wc_token_rank(token) - 1) << shift), count);
+/* The next two have no branches. They return false if the residual is not
+ * for them after all, and what they wrote must then be dropped. */
+WC_DEVICE bool write_small(warp_writer &writer, const write_tables &tables, int grade, int narrow,
+                           bool absent) {
+    recipe made = load_recipe(absent ? &tables.of_token[WC_IDLE][WC_ZERO_TOKEN]
+                                     : &tables.of_small[grade][SMALL_REACH] + narrow);
     writer.token(made);
+    return made.most;
 }
 
-template <int BANDS>
+WC_DEVICE bool write_usual(warp_writer &writer, const write_tables &tables, int grade, int narrow,
+                           bool absent) {
+    int shift = absent ? 0 : max((grade - WC_FOLD + 2) >> 1, 0);
+    uint32_t biased = (absent ? 0 : wc_zigzag32(narrow)) + __funnelshift_lc(0, 1, shift);
+    int rank = (int)__funnelshift_rc(biased, 0, shift), token = wc_token_of(rank);
+    int count = wc_token_bits(token) + shift;
+    recipe made = load_recipe(&tables.of_token[absent ? WC_IDLE : wc_context_of(grade)][token]);
+    writer.bits(biased & (__funnelshift_lc(0, 1, count) - 1), count % 32);
+    writer.token(made);
+    return made.most && token != WC_ESCAPE && count <= WC_WORD_BITS && narrow != WC_WIDE;
+}
+
+template <bool MARKED, int BANDS>
+WC_DEVICE bool write_group(warp_writer &writer, const write_tables &tables, const int narrow[BANDS],
+                           const int grades[BANDS]) {
+    unsigned large = 0;
+    for (int band = 0; band < BANDS; band++) {
+        bool small = (uint32_t)narrow[band] + SMALL_REACH <= 2 * SMALL_REACH && grades[band] < WC_FOLD;
+        large |= small || (MARKED && narrow[band] == WC_ABSENT) ? 0 : 1 << band;
+    }
+    large = warp_any_bits(large);
+    bool written = true;
+    auto write_bands = [&](unsigned usual) {
+        WC_UNROLL
+        for (int band = BANDS - 1; band >= 0; band--) {
+            bool absent = MARKED && narrow[band] == WC_ABSENT;
+            written &= usual >> band & 1 ? write_usual(writer, tables, grades[band], narrow[band], absent)
+                                         : write_small(writer, tables, grades[band], narrow[band], absent);
+        }
+    };
+    /* Under a tight bound nearly all are large, and without branches between them the bands overlap. */
+    if (__popc(large) >= BANDS - 1 && large)
+        write_bands(~0U);
+    else
+        write_bands(large);
+    return __all_sync(ALL_LANES, written);
+}
+
+template <bool MARKED, int BANDS>
 WC_DEVICE void write_level(warp_writer &writer, const wc_gpu_chunk &chunk, const write_tables &tables,
                            const level_walk<BANDS> &walk) {
-
     group<BANDS> next(walk, walk.span.end - 1);
     for (uint32_t number = walk.span.end; number-- > walk.span.first;) {
         int grades[BANDS];
         group<BANDS> cells = next;
-        if (walk.plain_sizes)
-            cells.grade(chunk, walk, number, true, grades);
+        if (!MARKED)
+            cells.grade(chunk, walk, number, ALL_PRESENT, grades);
+        else if (walk.plain_sizes)
+            cells.grade(chunk, walk, number, PLAIN_SIZES, grades);
         else
-            cells.grade(chunk, walk, number, false, grades);
+            cells.grade(chunk, walk, number, ANY_SIZES, grades);
         next = group<BANDS>(walk, number - (number > walk.span.first));
+        warp_writer tried = writer;
+        if (__builtin_expect(write_group<MARKED, BANDS>(tried, tables, cells.narrow, grades), 1)) {
+            writer = tried;
+            continue;
+        }
+        __syncwarp();
         WC_UNROLL
         for (int band = BANDS - 1; band >= 0; band--) {
-            int narrow = cells.narrow[band];
-            bool absent = narrow == WC_ABSENT;
-            uint32_t code = wc_zigzag32(narrow);
-            bool simple = absent || (code < WC_DIRECT_TOKENS - 1 && grades[band] < WC_FOLD);
-            uint32_t at = absent || !simple ? WC_IDLE * WC_TOKENS : grades[band] * WC_TOKENS + code;
-            recipe made = load_recipe(&tables.of_token[0][WC_ZERO_TOKEN] + at);
-            if (__builtin_expect(__all_sync(ALL_LANES, simple && made.most), 1))
-                writer.token(made);
-            else
-                write_more(writer, chunk, tables, grades[band], narrow, walk.residual(number, band));
+            tried = write_any(writer, chunk, tables, grades[band], walk.residual(number, band));
+            writer.front = uniform(tried.front);
+            writer.state = tried.state;
         }
     }
 }
 
-__global__ void __launch_bounds__(STREAM_THREADS, 4) encode_streams(const wc_gpu_chunk *chunks) {
-    __shared__ write_tables tables;
-    const wc_gpu_chunk &chunk = chunks[blockIdx.y];
-    if (blockIdx.x * STREAM_WARPS >= chunk.streams)
-        return;
+WC_DEVICE void make_tables(write_tables &tables, const wc_gpu_chunk &chunk) {
     for (int context = threadIdx.x / WC_TOKENS, token = threadIdx.x % WC_TOKENS; context <= WC_CONTEXTS;
-         context += STREAM_THREADS / WC_TOKENS)
-        tables.of_token[context][token] =
-            make_recipe(__ldg(&chunk.tables->entry[context][token]),
-                        context < chunk.sharp ? WC_SHARP_PRECISION : WC_PRECISION);
+         context += STREAM_THREADS / WC_TOKENS) {
+        recipe made = make_recipe(__ldg(&chunk.tables->entry[context][token]),
+                                  context < chunk.sharp ? WC_SHARP_PRECISION : WC_PRECISION);
+        tables.of_token[context][token] = made;
+        if (context < WC_FOLD && token != WC_ESCAPE && token < WC_DIRECT_TOKENS)
+            tables.of_small[context][SMALL_REACH + wc_unzigzag32(token - 1)] = made;
+    }
+}
+
+__global__ void __launch_bounds__(STREAM_THREADS, 3) encode_streams(const wc_gpu_chunk *chunks) {
+    __shared__ write_tables tables;
+    const wc_gpu_chunk &chunk = chunks[blockIdx.x];
+    if (blockIdx.y * STREAM_WARPS >= chunk.streams)
+        return;
+    make_tables(tables, chunk);
     __syncthreads();
-    uint32_t stream = blockIdx.x * STREAM_WARPS + warp_number();
+    uint32_t stream = blockIdx.y * STREAM_WARPS + warp_number();
     if (uniform(stream >= chunk.streams))
         return;
 
     /* No stream comes near 2^32 words, though the room for one may. */
     wc_gpu_part part = chunk.parts[stream];
     uint32_t room = (uint32_t)WC_MIN(part.size / 2, UINT32_MAX);
-    warp_writer writer = {(uint16_t *)(part.bytes + part.size) - room, room, WC_STATE_FLOOR};
+    warp_writer writer = {(uint16_t *)(part.bytes + part.size) - room, room, WC_STATE_FLOOR, lanes_before()};
+    const write_tables &lookup = shared_at<write_tables>(shared_address(&tables));
     if (find_activity(chunk, stream, 0, 1)) {
         for (int index = 0, levels = uniform(chunk.levels); index < levels; index++)
-            walk_level(chunk, index, stream,
-                       [&](const auto &walk) { write_level(writer, chunk, tables, walk); });
+            walk_level(chunk, index, stream, [&](const auto &walk) {
+                if (uniform(walk.lags.ragged || !walk.plain_sizes))
+                    write_level<true>(writer, chunk, lookup, walk);
+                else
+                    write_level<false>(writer, chunk, lookup, walk);
+            });
         writer.front -= WC_STATE_BYTES / 2;
         writer.words[writer.front + 2 * lane_number()] = (uint16_t)writer.state;
         writer.words[writer.front + 2 * lane_number() + 1] = (uint16_t)(writer.state >> WC_WORD_BITS);
@@ -148,6 +201,7 @@ __global__ void __launch_bounds__(STREAM_THREADS, 4) encode_streams(const wc_gpu
 
 void wc_launch_stream_encode(const wc_gpu_batch *batch) {
     dim3 grid = stream_grid(batch, STREAM_WARPS);
-    if (grid.x)
-        encode_streams<<<grid, STREAM_THREADS, 0, batch->stream>>>(batch->chunks);
+    if (grid.y)
+        launch_behind(WC_STREAMS_DELAY, encode_streams, grid, STREAM_THREADS, 0, batch->stream,
+                      batch->chunks);
 }

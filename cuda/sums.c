@@ -43,7 +43,7 @@ wc_status wc_gpu_scan(wc_context *context, wc_type type, const wc_sieve *sieve, 
                       size_t count, wc_range *ranges) {
     static wc_step *const steps[] = {start_scan, finish_scan, NULL};
     scan_call call = {type, sieve, views, ranges};
-    return wc_run_batches(context, count, SCAN_BATCH, steps, &call);
+    return wc_run_batches(context, count, SCAN_BATCH, steps, &call, NULL);
 }
 
 typedef struct survey_call {
@@ -92,7 +92,7 @@ wc_status wc_gpu_survey(wc_context *context, wc_type type, const wc_survey *surv
                         size_t count, wc_statistics *statistics) {
     static wc_step *const steps[] = {start_survey, finish_survey, NULL};
     survey_call call = {type, survey, jobs, statistics, (size_t)survey->levels * sizeof statistics->band[0]};
-    return wc_run_batches(context, count, WC_BATCH_CHUNKS, steps, &call);
+    return wc_run_batches(context, count, WC_BATCH_CHUNKS, steps, &call, NULL);
 }
 
 static wc_status start_compare(wc_context *context, wc_lane *lane, void *argument) {
@@ -136,5 +136,5 @@ static wc_status finish_compare(wc_context *context, wc_lane *lane, void *argume
 wc_status wc_gpu_compare(wc_context *context, const wc_pairs *pairs, size_t count) {
     static wc_step *const steps[] = {start_compare, finish_compare, NULL};
     wc_pairs call = *pairs;
-    return wc_run_batches(context, count, WC_BATCH_CHUNKS, steps, &call);
+    return wc_run_batches(context, count, WC_BATCH_CHUNKS, steps, &call, NULL);
 }

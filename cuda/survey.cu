@@ -5,7 +5,8 @@
 enum {
     SAMPLES = 256
 };
-static_assert(WC_FEATURES * WC_FEATURES <= SAMPLES, "each product needs a thread");
+static_assert(WC_FEATURES % 2 == 0 && WC_FEATURES * (WC_FEATURES + 1) <= SAMPLES,
+              "each product needs two threads");
 
 template <class T>
 WC_DEVICE void find_features(const wc_gpu_chunk &chunk, const wc_level *level, const wc_stencil &stencil,
@@ -28,7 +29,7 @@ template <class T>
 __global__ void __launch_bounds__(SAMPLES)
     survey_bands(const wc_gpu_chunk *chunks, const wc_gpu_constants *constants,
                  const __grid_constant__ wc_survey survey, wc_statistics *statistics) {
-    __shared__ int32_t features[WC_FEATURES][SAMPLES + 1];
+    __shared__ int32_t features[WC_FEATURES][SAMPLES + 2];
     __shared__ wc_level level;
     __shared__ wc_stencil stencil;
     const wc_gpu_chunk &chunk = chunks[blockIdx.y];
@@ -51,12 +52,17 @@ __global__ void __launch_bounds__(SAMPLES)
     if (!__syncthreads_or(own[WC_FEATURE_ONE]))
         return;
 
-    unsigned row = threadIdx.x / WC_FEATURES, column = threadIdx.x % WC_FEATURES;
-    if (row > column)
+    /* The products on and above the diagonal, folded into a rectangle; two threads share each. */
+    unsigned product = threadIdx.x / 2, row = product / (WC_FEATURES + 1),
+             column = product % (WC_FEATURES + 1);
+    if (row >= WC_FEATURES / 2)
         return;
+    bool folded = column <= row;
+    column = folded ? WC_FEATURES - 1 - column : column - 1;
+    row = folded ? WC_FEATURES - 1 - row : row;
     int64_t sum = 0;
-#pragma unroll 8
-    for (int sample = 0; sample < SAMPLES; sample++)
+#pragma unroll 16
+    for (unsigned sample = threadIdx.x % 2; sample < SAMPLES; sample += 2)
         sum += (int64_t)features[row][sample] * features[column][sample];
     atomicAdd((total *)&statistics->band[index][band].sum[row][column], (total)sum);
 }

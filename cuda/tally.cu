@@ -2,8 +2,9 @@
 #include "grades.cuh"
 
 enum {
-    MEASURE_BLOCKS = 8,
-    MEASURE_LAYERS = 4
+    MEASURE_WARPS = 2, /* so few that a block fits beside those of another batch's streams */
+    MEASURE_BLOCKS = 32,
+    MEASURE_LAYERS = 3
 };
 
 template <int BANDS> WC_DEVICE void measure_level(const wc_gpu_chunk &chunk, int index, uint32_t warp) {
@@ -15,14 +16,14 @@ template <int BANDS> WC_DEVICE void measure_level(const wc_gpu_chunk &chunk, int
         return;
     bool wide = chunk.method == WC_CLASSIC ? chunk.measures->wide_levels >> index & 1 : chunk.quantizer.wide;
 #pragma unroll 4
-    for (uint32_t number = warp * stride; number < groups; number += MEASURE_BLOCKS * STREAM_WARPS * stride)
+    for (uint32_t number = warp * stride; number < groups; number += MEASURE_BLOCKS * MEASURE_WARPS * stride)
         for (int band = 0; band < BANDS; band++) {
             int narrow = __ldg(residuals + (band * groups + number) * WC_LANES);
             present_and_size[band] += (total)(abs(narrow) & 0x7FFF) << 24 | (narrow != WC_ABSENT);
         }
 #pragma unroll 1
     for (uint32_t number = warp * stride; wide && number < groups;
-         number += MEASURE_BLOCKS * STREAM_WARPS * stride)
+         number += MEASURE_BLOCKS * MEASURE_WARPS * stride)
         for (int band = 0; band < BANDS; band++) {
             const int16_t *place = residuals + (band * groups + number) * WC_LANES;
             if (*place == WC_WIDE)
@@ -40,11 +41,11 @@ template <int BANDS> WC_DEVICE void measure_level(const wc_gpu_chunk &chunk, int
     }
 }
 
-__global__ void __launch_bounds__(STREAM_THREADS) measure_bands(const wc_gpu_chunk *chunks) {
+__global__ void __launch_bounds__(MEASURE_WARPS *WC_LANES, 16) measure_bands(const wc_gpu_chunk *chunks) {
     const wc_gpu_chunk &chunk = chunks[blockIdx.y];
     for (int index = (int)blockIdx.z; index < chunk.levels; index += MEASURE_LAYERS)
         with_bands(chunk.level[index], [&](auto bands) {
-            measure_level<bands.value>(chunk, index, blockIdx.x * STREAM_WARPS + warp_number());
+            measure_level<bands.value>(chunk, index, blockIdx.x * MEASURE_WARPS + warp_number());
         });
 }
 
@@ -56,7 +57,7 @@ WC_DEVICE void tally_level(const wc_gpu_chunk &chunk, const level_walk<BANDS> &w
     for (uint32_t number = first * stride; number < walk.span.end; number += STREAM_WARPS * stride) {
         int grades[BANDS];
         group<BANDS> cells(walk, number);
-        cells.grade(chunk, walk, number, false, grades);
+        cells.grade(chunk, walk, number, ANY_SIZES, grades);
         WC_UNROLL
         for (int band = 0; band < BANDS; band++) {
             if (cells.narrow[band] == WC_ABSENT)
@@ -73,17 +74,17 @@ WC_DEVICE void tally_level(const wc_gpu_chunk &chunk, const level_walk<BANDS> &w
 __global__ void __launch_bounds__(STREAM_THREADS)
     tally_streams(const wc_gpu_chunk *chunks, wc_histogram *histogram) {
     __shared__ uint32_t counts[STREAM_WARPS][WC_CONTEXTS][WC_TOKENS];
-    const wc_gpu_chunk &chunk = chunks[blockIdx.y];
-    if (blockIdx.x >= chunk.streams)
+    const wc_gpu_chunk &chunk = chunks[blockIdx.x];
+    if (blockIdx.y >= chunk.streams)
         return;
     uint32_t(*own)[WC_TOKENS] = counts[warp_number()];
     for (unsigned bin = lane_number(); bin < WC_CONTEXTS * WC_TOKENS; bin += WC_LANES)
         own[bin / WC_TOKENS][bin % WC_TOKENS] = 0;
-    find_activity(chunk, blockIdx.x, warp_number(), STREAM_WARPS);
+    find_activity(chunk, blockIdx.y, warp_number(), STREAM_WARPS);
     __syncthreads();
     total raw_bits = 0;
     for (int index = 0; index < chunk.levels; index++)
-        walk_level(chunk, index, blockIdx.x,
+        walk_level(chunk, index, blockIdx.y,
                    [&](const auto &walk) { tally_level(chunk, walk, own, raw_bits); });
     raw_bits = warp_sum(raw_bits);
     if (lane_number() == 0 && raw_bits)
@@ -99,12 +100,12 @@ __global__ void __launch_bounds__(STREAM_THREADS)
 }
 
 void wc_launch_measure(const wc_gpu_batch *batch) {
-    measure_bands<<<dim3(MEASURE_BLOCKS, batch->count, MEASURE_LAYERS), STREAM_THREADS, 0, batch->stream>>>(
-        batch->chunks);
+    measure_bands<<<dim3(MEASURE_BLOCKS, batch->count, MEASURE_LAYERS), MEASURE_WARPS * WC_LANES, 0,
+                    batch->stream>>>(batch->chunks);
 }
 
 void wc_launch_tally(const wc_gpu_batch *batch, wc_histogram *histogram) {
     dim3 grid = stream_grid(batch, 1);
-    if (grid.x)
+    if (grid.y)
         tally_streams<<<grid, STREAM_THREADS, 0, batch->stream>>>(batch->chunks, histogram);
 }

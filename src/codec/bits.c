@@ -3,6 +3,14 @@
 #include "symbols.h"
 
 void wc_put_bits(wc_bit_writer *writer, uint64_t value, int count) {
+    size_t first = writer->position / 8, filled = writer->position % 8;
+    if (count <= 56 && first + 8 <= writer->capacity) {
+        uint64_t window = (filled ? writer->bytes[first] : 0) | (value & ((UINT64_C(1) << count) - 1))
+                                                                    << filled;
+        memcpy(writer->bytes + first, &window, sizeof window);
+        writer->position += (size_t)count;
+        return;
+    }
     while (count > 0) {
         size_t byte = writer->position / 8;
         int used = (int)(writer->position % 8), taken = WC_MIN(count, 8 - used);

@@ -15,6 +15,7 @@ typedef struct wc_bit_reader {
     bool failed;
 } wc_bit_reader;
 
+/* May clear the bytes after the field, up to the capacity. */
 void wc_put_bits(wc_bit_writer *writer, uint64_t value, int count);
 uint64_t wc_get_bits(wc_bit_reader *reader, int count);
 

@@ -1,3 +1,4 @@
+#include "engine.h"
 
 #include "crc32c.h"
 #include "field.h"
@@ -133,7 +134,7 @@ wc_status wc_inspect(wc_context *context, const void *bytes, size_t size, wc_chu
         failure = wc_bad_checksum;
     if (read && !failure.status) {
         fenv_t saved = wc_enter_arithmetic();
-        failure = wc_frame_read(&read->plan, &read->parts, &read->cache, bytes, size, (wc_row_format){0, 1});
+        failure = wc_frame_read(&read->plan, &read->parts, &read->cache, bytes, size, WC_BARE_ROWS);
         if (!failure.status)
             describe(info, &read->plan, &read->parts, &read->cache);
         wc_leave_arithmetic(&saved);

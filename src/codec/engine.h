@@ -31,6 +31,9 @@ typedef struct wc_chunk {
     const wc_view *windows; /* of a seamless field: one for each of wc_chunk_needs(); else NULL */
 } wc_chunk;
 
+/* Whether a public struct from a later version has only zeros in the fields that this one lacks. */
+bool wc_knows_struct(const void *given, size_t given_size, size_t known_size);
+
 /* Checks the settings, and copies them into a struct of this build's size. */
 wc_status wc_settings_accept(wc_context *context, const wc_settings *given, wc_settings *settings);
 

@@ -111,11 +111,9 @@ static size_t write_header(const wc_plan *plan, const wc_codebook *codebook, con
         write_coded(&writer, plan, sizes);
     size_t size = wc_finish_bits(&writer, 2);
 
-    writer.position = 0;
-    wc_put_bits(&writer, 'W' | 'C' << 8 | WC_FORMAT_VERSION << 16, 24);
-    wc_put_bits(&writer, plan->method | plan->type << 4, 8);
-    wc_put_bits(&writer, size, 16);
-    wc_put_bits(&writer, model_size, 16);
+    uint16_t lengths[2] = {(uint16_t)size, (uint16_t)model_size};
+    memcpy(header, (uint8_t[]){'W', 'C', WC_FORMAT_VERSION, (uint8_t)(plan->method | plan->type << 4)}, 4);
+    memcpy(header + 4, lengths, sizeof lengths);
     return size;
 }
 

@@ -41,7 +41,7 @@ static void divide_into_cells(wc_level *level, const bool halo[3]) {
 }
 
 static void place_grid(wc_chunk_layout *layout, wc_level *level, wc_row_format rows) {
-    uint32_t margin = level->axes & WC_AXIS_X ? rows.margin : 0;
+    uint32_t margin = level->axes & WC_AXIS_X && level->cells[2] >= rows.narrowest ? rows.margin : 0;
     uint32_t width = level->coarse[2] + 2 * margin;
     level->pitch = width > rows.unit ? (uint32_t)wc_round_up(width, rows.unit) : width;
     level->plane_stride = (size_t)level->pitch * level->coarse[1];

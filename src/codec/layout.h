@@ -22,10 +22,13 @@ typedef struct wc_schedule {
     uint8_t lead_axes, lead_levels;
 } wc_schedule;
 
-/* How a back end wants the rows of its grids: spare values on each side, and a unit to round the pitch to. */
+/* How a back end wants the rows of its grids: spare values on each side of those that have at least
+ * `narrowest` cells, and a unit to round the pitch to. */
 typedef struct wc_row_format {
-    uint32_t margin, unit;
+    uint32_t margin, unit, narrowest;
 } wc_row_format;
+
+#define WC_BARE_ROWS ((wc_row_format){0, 1, 0})
 
 typedef struct wc_level {
     uint32_t size[3];

@@ -35,8 +35,17 @@ static wc_status attach(wc_context *context, const wc_options *options) {
     if (options->device == WC_DEVICE_CPU)
         return attach_cpu(context, options);
 #ifdef WC_HAVE_CUDA
-    if (wc_cuda_count() > 0)
-        return wc_cuda_attach(context, options->gpu, options->cuda_stream);
+    if (wc_cuda_count() > 0) {
+        wc_status status = wc_cuda_attach(context, options->gpu, options->cuda_stream);
+        /* A GPU may be too old for this build, or held by another process. One that was named is still an
+         * error. */
+        bool optional = options->device == WC_DEVICE_AUTO && options->gpu < 0 && !options->cuda_stream;
+        if (status != WC_ERROR_DEVICE || !optional)
+            return status;
+        if (context->backend)
+            context->backend->destroy(context);
+        *context = (wc_context){0};
+    }
 #endif
     return options->device == WC_DEVICE_CUDA ? WC_ERROR_DEVICE : attach_cpu(context, options);
 }
@@ -46,7 +55,8 @@ wc_status wc_context_create(const wc_options *options, wc_context **context) {
         return WC_ERROR_ARGUMENT;
     *context = NULL;
     wc_options chosen = wc_default_options();
-    if (options && options->struct_size <= sizeof options->struct_size)
+    if (options && (options->struct_size <= sizeof options->struct_size ||
+                    !wc_knows_struct(options, options->struct_size, sizeof *options)))
         return WC_ERROR_ARGUMENT;
     if (options)
         memcpy(&chosen, options, WC_MIN(options->struct_size, sizeof chosen));

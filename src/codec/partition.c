@@ -8,6 +8,7 @@ enum {
     SMALL_STREAM_BYTES = 64 << 10,
     LARGE_STREAM_POINTS = 1 << 18,
     SHORT_STREAM_POINTS = 3 << 14, /* a warp takes as long over these as a GPU over a whole batch */
+    SHORTEST_STREAM_POINTS = 1 << 14,
     SHORT_STREAM_BYTES = 2 << 10,
     LARGE_SEGMENT_WORDS = 1 << 12,
     SMALL_SEGMENT_WORDS = 1 << 15,
@@ -73,9 +74,12 @@ void wc_plan_finish(wc_plan *plan, const wc_codebook *codebook, const wc_measure
     uint64_t bytes = expected_bytes(plan),
              streams = bytes / (codebook->large ? LARGE_STREAM_BYTES : SMALL_STREAM_BYTES);
     if (codebook->large) {
-        uint64_t affordable =
-            WC_MIN(wc_points(plan->extent) / SHORT_STREAM_POINTS, bytes / SHORT_STREAM_BYTES);
-        streams = WC_MAX(WC_MAX(streams, affordable), wc_points(plan->extent) / LARGE_STREAM_POINTS);
+        uint64_t points = wc_points(plan->extent);
+        uint64_t affordable = WC_MIN(points / SHORT_STREAM_POINTS, bytes / SHORT_STREAM_BYTES);
+        streams = WC_MAX(WC_MIN(streams, points / SHORTEST_STREAM_POINTS), affordable);
+        streams = WC_MAX(streams, points / LARGE_STREAM_POINTS);
+        if (streams > WC_STREAM_TEAM)
+            streams = (streams + WC_STREAM_TEAM * 3 / 4) / WC_STREAM_TEAM * WC_STREAM_TEAM;
     }
     plan->stream_groups =
         (uint32_t)wc_divide_up(plan->layout.groups, WC_MIN(WC_MAX(streams, 1), WC_MAX_STREAMS));
@@ -105,6 +109,8 @@ size_t wc_stream_slots(const wc_plan *plan, uint32_t stream) {
         const wc_level *level = &plan->layout.level[index];
         wc_span span = wc_stream_span(level, plan->stream_groups, stream);
         slots += (size_t)(span.end - span.first) * level->bands * WC_LANES;
+        if (span.first)
+            break;
     }
     return slots;
 }

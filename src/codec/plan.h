@@ -16,6 +16,7 @@ typedef enum wc_method {
 
 enum {
     WC_MAX_STREAMS = 256,
+    WC_STREAM_TEAM = 8, /* streams that a GPU starts and ends together */
     WC_MAX_SEGMENTS = 256,
     WC_MAX_PARTS = WC_MAX_STREAMS + WC_MAX_SEGMENTS,
     WC_SIZE_CODES = 300

@@ -1,10 +1,17 @@
-/* Defaults, checks on settings, and ranges. */
+/* Defaults, and checks on settings. */
 #include "backend.h"
 #include "classic/setup.h"
 
 static void fill_struct(void *target, size_t target_size, const void *defaults, size_t size) {
     memset(target, 0, target_size);
     memcpy(target, defaults, WC_MIN(target_size, size));
+}
+
+bool wc_knows_struct(const void *given, size_t given_size, size_t known_size) {
+    bool known = true;
+    for (size_t byte = known_size; byte < given_size; byte++)
+        known &= !((const uint8_t *)given)[byte];
+    return known;
 }
 
 void wc_init_settings(wc_settings *settings, size_t struct_size) {
@@ -80,6 +87,8 @@ static void go_lossless(wc_settings *settings) {
 const char *wc_settings_fault(const wc_settings *given, wc_settings *settings) {
     if (!given || given->struct_size < offsetof(wc_settings, rewritable))
         return "the settings are missing, or did not start from wc_default_settings()";
+    if (!wc_knows_struct(given, given->struct_size, sizeof *given))
+        return "the settings ask for something that only a later version of wavecompress knows";
     wc_settings copy = wc_default_settings();
     memcpy(&copy, given, WC_MIN(given->struct_size, sizeof copy));
     copy.struct_size = sizeof copy;
@@ -95,9 +104,8 @@ const char *wc_settings_fault(const wc_settings *given, wc_settings *settings) {
     if ((copy.mode == WC_MODE_PSNR && copy.bound <= 0) || (copy.mode == WC_MODE_RATIO && copy.bound < 1))
         return "a target PSNR must be above 0, and a target ratio 1 or more";
     /* Compared as bits, because a host may treat denormals as zero. */
-    if (copy.mode == WC_MODE_LOSSLESS || wc_double_bits(copy.bound) << 1 == 0) {
+    if (copy.mode == WC_MODE_LOSSLESS || wc_double_bits(copy.bound) << 1 == 0)
         go_lossless(&copy);
-    }
     *settings = copy;
     return NULL;
 }
@@ -129,29 +137,4 @@ void wc_settings_resolve(wc_settings *settings, const wc_range *range) {
     if (!(settings->bound > 0 && high > low))
         go_lossless(settings);
     wc_leave_arithmetic(&saved);
-}
-
-wc_range wc_range_empty(void) {
-    return (wc_range){.low = INFINITY, .high = -INFINITY, .all_bits = UINT64_MAX};
-}
-
-void wc_range_merge(wc_range *into, const wc_range *other) {
-    into->low = WC_MIN(into->low, other->low);
-    into->high = WC_MAX(into->high, other->high);
-    into->valid += other->valid;
-    into->zeros += other->zeros;
-    into->any_bits |= other->any_bits;
-    into->all_bits &= other->all_bits;
-}
-
-void wc_range_limits(const wc_range *range, double *low, double *high) {
-    bool with_zero = range->zeros || !range->valid;
-    *low = with_zero ? WC_MIN(range->low, 0) : range->low;
-    *high = with_zero ? WC_MAX(range->high, 0) : range->high;
-}
-
-double wc_range_width(const wc_range *range) {
-    double low, high;
-    wc_range_limits(range, &low, &high);
-    return WC_MIN(high - low, DBL_MAX);
 }

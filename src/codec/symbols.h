@@ -74,21 +74,40 @@ WC_INLINE wc_outlook wc_look_back(const wc_level *level, uint32_t cells_behind) 
     return outlook;
 }
 
-/* The weighted activity of earlier cells; `activity` points at the cell's own. */
-WC_INLINE float wc_surroundings(const float *activity, const wc_level *level, const wc_outlook *outlook,
-                                float typical) {
-    float near = typical;
+/* The activities that a cell looks back on: three in the row before, and two further. */
+typedef struct wc_neighbours {
+    float left, above, right, behind, behind_next;
+} wc_neighbours;
+
+/* `activity` points at the cell's own. */
+WC_INLINE wc_neighbours wc_find_neighbours(const float *activity, const wc_level *level,
+                                           const wc_outlook *outlook) {
+    wc_neighbours found = {0, 0, 0, 0, 0};
     if (outlook->row) {
         const float *above = activity - level->row_lag;
-        near = fmaf(above[-1] + above[1], 0.25F, above[0] * 0.5F);
+        found.left = above[-1];
+        found.above = above[0];
+        found.right = above[1];
     }
-    float far = near;
     if (outlook->far) {
         const float *behind = activity - outlook->far_lag;
-        far = fmaf(behind[0], 0.75F, behind[outlook->far_spread] * 0.25F);
+        found.behind = behind[0];
+        found.behind_next = behind[outlook->far_spread];
     }
+    return found;
+}
+
+WC_INLINE float wc_weigh_neighbours(const wc_neighbours *found, const wc_outlook *outlook, float typical) {
+    float near = outlook->row ? fmaf(found->left + found->right, 0.25F, found->above * 0.5F) : typical;
+    float far = outlook->far ? fmaf(found->behind, 0.75F, found->behind_next * 0.25F) : near;
     float share = outlook->far_spread ? 0.625F : 0.125F;
     return fmaf(fmaf(far, share, near * (1 - share)), WC_NEIGHBOUR_WEIGHT, typical * WC_PRIOR_WEIGHT);
+}
+
+WC_INLINE float wc_surroundings(const float *activity, const wc_level *level, const wc_outlook *outlook,
+                                float typical) {
+    wc_neighbours found = wc_find_neighbours(activity, level, outlook);
+    return wc_weigh_neighbours(&found, outlook, typical);
 }
 
 /* One plus a multiple of the expected size, given the sizes in the cell's earlier bands. */

@@ -76,7 +76,7 @@ static wc_status set_step(wc_trainer *self, double octave) {
 }
 
 static double rmse_of(const wc_trainer *self, const wc_outcome_sums *outcome) {
-    double squares = (double)outcome->low_squares + 0x1p32 * (double)outcome->high_squares;
+    double squares = (double)outcome->squares.low + 0x1p32 * (double)outcome->squares.high;
     return sqrt(squares / (double)WC_MAX(outcome->valid, 1)) / self->codebook->error_scale;
 }
 
@@ -188,6 +188,11 @@ static wc_status try_sample(void *user, wc_trainer *self, wc_outcome_sums *outco
     return wc_try_codebook(self, false, outcome);
 }
 
+static wc_status try_errors(void *user, wc_trainer *self, wc_outcome_sums *outcome) {
+    (void)user;
+    return wc_try_errors(self, outcome);
+}
+
 static wc_status try_field(void *user, wc_trainer *self, wc_outcome_sums *outcome) {
     (void)user;
     return wc_try_codebook(self, true, outcome);
@@ -231,12 +236,14 @@ typedef struct verdict {
     double surprise;      /* how far that is from the first guess */
 } verdict;
 
-static wc_status judge(wc_trainer *self, int rounds, verdict *found) {
+/* A lone candidate whose error the histogram foretells needs one round, and no score. */
+static wc_status judge(wc_trainer *self, bool foretold, verdict *found) {
     probe best = {0};
     double guess = self->octave;
     bool target = wc_is_target(self->settings.mode);
     wc_status status =
-        target ? search(self, try_sample, NULL, rounds, &best) : try_sample(NULL, self, &best.outcome);
+        target ? search(self, foretold ? try_errors : try_sample, NULL, foretold ? 1 : SAMPLE_ROUNDS, &best)
+               : try_sample(NULL, self, &best.outcome);
     /* A bit for each point that is not zero buys two octaves of squared error. */
     double bits = 8 * (double)best.outcome.bytes / (double)WC_MAX(best.outcome.valid, 1),
            octaves_per_size = 2 * bits + 1.2;
@@ -292,7 +299,7 @@ wc_status wc_choose_transform(wc_trainer *self) {
     for (int index = 0; !status && tried && index < count; index++) {
         verdict found = {0};
         if (!(status = take_up(self, candidates[index], false)))
-            status = judge(self, foretold ? 1 : SAMPLE_ROUNDS, &found);
+            status = judge(self, foretold, &found);
         if (!index || found.score < best.score) {
             best = found;
             chosen = index;
@@ -303,8 +310,10 @@ wc_status wc_choose_transform(wc_trainer *self) {
     if (status || !tried || !target)
         return status;
     self->slope = best.slope;
-    return set_step(self,
-                    within_reach(self, candidates[chosen] ? self->octave + best.surprise : best.octave));
+    double octave = within_reach(self, candidates[chosen] ? self->octave + best.surprise : best.octave);
+    /* Contexts follow the sizes of the residuals, so tables made for a step nearby are as good. */
+    self->tallied = foretold && fabs(octave - (best.octave - best.surprise)) < 0.25;
+    return set_step(self, octave);
 }
 
 /* Where the bins or the precision run out, corrections take over, and the step becomes theirs. */

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 enum {
-
     TRIAL_POINTS = 1 << 17, /* of a chunk, where schedules are compared in a hurry */
     FULL_BUDGET = 1 << 17,  /* samples at the finest level */
     QUICK_BUDGET = 1 << 14,
@@ -43,6 +42,8 @@ static wc_status survey_jobs(wc_trainer *self, wc_chunk_job *jobs, size_t count)
 }
 
 static wc_status tally_jobs(wc_trainer *self, wc_chunk_job *jobs, size_t count) {
+    for (size_t index = 0; index < count; index++)
+        self->histogram.valid += (int64_t)jobs[index].valid;
     count = keep_jobs(jobs, count, WC_FITTED);
     for (size_t index = 0; self->cropping && index < count; index++)
         crop(&jobs[index], wc_type_size(self->grid.type));
@@ -58,7 +59,7 @@ typedef struct counting {
 static void write_count(const void *user, size_t index, wc_script *script) {
     const counting *call = user;
     wc_plan plan;
-    wc_plan_start(&plan, call->codebook, &call->jobs[index], (wc_row_format){0, 1});
+    wc_plan_start(&plan, call->codebook, &call->jobs[index], WC_BARE_ROWS);
     wc_script_count(script, &plan, &call->jobs[index]);
 }
 
@@ -74,10 +75,7 @@ void wc_add_outcome(wc_outcome_sums *sums, uint64_t points, uint64_t valid, cons
     sums->points += (int64_t)points;
     sums->valid += (int64_t)valid;
     sums->bytes += (int64_t)result->size;
-    sums->low_squares += (uint32_t)result->squares.low;
-    /* One chunk's share is capped, far above any target, so that the total cannot wrap. */
-    sums->high_squares +=
-        (int64_t)WC_MIN(result->squares.high + (result->squares.low >> 32), UINT64_C(1) << 36);
+    wc_add_squares(&sums->squares, &result->squares);
 }
 
 static wc_status try_jobs(wc_trainer *self, wc_chunk_job *jobs, size_t count) {
@@ -123,7 +121,7 @@ static wc_status reduce(wc_trainer *self, wc_training_work *work, bool every, vo
 
 wc_status wc_fit_weights(wc_trainer *self, wc_schedule schedule) {
     wc_chunk_layout layout;
-    wc_layout_init(&layout, self->codebook->shape, NULL, schedule, (wc_row_format){0, 1});
+    wc_layout_init(&layout, self->codebook->shape, NULL, schedule, WC_BARE_ROWS);
     self->survey = wc_survey_plan(&layout, schedule, self->sampled, self->budget);
     size_t size = (size_t)self->survey.levels * sizeof self->statistics.band[0];
     wc_status status = size ? reduce(self, survey_jobs, false, &self->statistics, size) : WC_OK;
@@ -151,6 +149,12 @@ wc_status wc_try_codebook(wc_trainer *self, bool every, wc_outcome_sums *outcome
     if (!status)
         status = reduce(self, try_jobs, every, &self->outcome, sizeof self->outcome);
     *outcome = self->outcome;
+    return status;
+}
+
+wc_status wc_try_errors(wc_trainer *self, wc_outcome_sums *outcome) {
+    wc_status status = tally(self, false);
+    *outcome = (wc_outcome_sums){.valid = self->histogram.valid, .squares = self->histogram.squares};
     return status;
 }
 
@@ -309,6 +313,7 @@ wc_status wc_train_start(wc_context *context, const wc_grid *grid, const wc_sett
     self->codebook = made;
     self->sampled = wc_grid_sample_count(grid);
     self->octave = self->slope = 0;
+    self->tallied = false;
     self->budget = quick ? QUICK_BUDGET : FULL_BUDGET;
     self->hurried = quick || made->large;
     fenv_t saved = wc_enter_arithmetic();
@@ -321,7 +326,8 @@ wc_status wc_train_finish(void *trainer) {
     wc_trainer *self = trainer;
     wc_codebook *codebook = self->codebook;
     fenv_t saved = wc_enter_arithmetic();
-    wc_status status = tally(self, false);
+    wc_status status = self->tallied ? WC_OK : tally(self, false);
+    self->tallied = false;
     if (!status) {
         wc_choose_shares(&codebook->model, &self->histogram, self->sampled < codebook->chunks);
         wc_build_tables(&codebook->tables, &codebook->model);

@@ -16,7 +16,8 @@ wc_status wc_train_finish(void *trainer);
 
 /* Totals over encoded chunks. */
 typedef struct wc_outcome_sums {
-    int64_t points, valid, bytes, low_squares, high_squares;
+    int64_t points, valid, bytes;
+    wc_square_sums squares;
 } wc_outcome_sums;
 
 void wc_add_outcome(wc_outcome_sums *sums, uint64_t points, uint64_t valid, const wc_encoded *result);

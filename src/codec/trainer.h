@@ -25,6 +25,7 @@ struct wc_trainer {
     wc_survey survey;
     wc_statistics statistics;
     wc_histogram histogram;
+    bool tallied; /* the histogram will serve for the next tables */
     wc_outcome_sums outcome;
 
     wc_spectrum spectrum;
@@ -45,6 +46,9 @@ wc_status wc_fit_wavelet(wc_trainer *self);
 /* These work on the sample, or on every chunk. A trial makes the tables first. */
 wc_status wc_find_density(wc_trainer *self, bool every);
 wc_status wc_try_codebook(wc_trainer *self, bool every, wc_outcome_sums *outcome);
+
+/* A quicker trial on the sample, which finds no sizes. */
+wc_status wc_try_errors(wc_trainer *self, wc_outcome_sums *outcome);
 
 /* Chooses among the transforms that the settings allow, and under a target a first step. */
 wc_status wc_choose_transform(wc_trainer *self);

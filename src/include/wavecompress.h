@@ -92,16 +92,20 @@ typedef struct wc_step_table {
 typedef struct wc_settings {
     size_t struct_size;
     wc_mode mode;
-    double bound;   /* zero means lossless */
-    int rewritable; /* decode to a fixed lattice, so that compressing decoded values again adds no error */
+    double bound; /* zero means lossless */
+    /* Decode to a fixed lattice, so that compressing decoded values again to the same absolute or pointwise
+     * bound adds no error. */
+    int rewritable;
     int fill_count;
     double fills[WC_MAX_FILLS]; /* values that mark missing data; kept exact, like NaN and infinities */
-    uint32_t chunk[3];          /* chunk shape, slowest axis first; all zero chooses one */
+    /* The chunk shape along z, y and x, so {1, rows, columns} for a plane. All zero chooses one; a zero among
+     * other sizes means the whole axis. */
+    uint32_t chunk[3];
 
     wc_transform transform;
     int seamless;  /* one wavelet transform over the whole field, so that chunks leave no trace in the values
                     */
-    int levels[3]; /* along each axis of a chunk: 0 leaves the axis alone, and WC_AUTO_LEVELS chooses */
+    int levels[3]; /* along z, y and x: 0 leaves the axis alone, and WC_AUTO_LEVELS chooses */
     wc_spacing spacing;
     int bins;         /* how many values a coefficient can take, or 0 to choose */
     double threshold; /* smaller coefficients become zero; 0 chooses */
@@ -110,7 +114,7 @@ typedef struct wc_settings {
 } wc_settings;
 
 typedef enum wc_device {
-    WC_DEVICE_AUTO = 0, /* a GPU if there is one */
+    WC_DEVICE_AUTO = 0, /* a GPU if one can be used */
     WC_DEVICE_CPU = 1,
     WC_DEVICE_CUDA = 2
 } wc_device;
@@ -147,7 +151,8 @@ WC_API const char *wc_version(void);
 WC_API const char *wc_status_text(wc_status status);
 WC_API size_t wc_type_size(wc_type type);
 
-/* These fill the first struct_size bytes, so that a program keeps working when the structs grow. */
+/* These fill the first struct_size bytes, so that a program keeps working when the structs grow. A
+ * field that this version does not know must be left zero. */
 WC_API void wc_init_settings(wc_settings *settings, size_t struct_size);
 WC_API void wc_init_options(wc_options *options, size_t struct_size);
 

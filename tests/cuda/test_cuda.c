@@ -45,10 +45,16 @@ static void whole_rows_of_every_width_match_the_cpu(void **state) {
     static const struct {
         uint64_t size[3];
         uint32_t chunk[3];
-    } shapes[] = {{{40, 70, 256}, {32, 64, 128}},   {{19, 45, 131}, {0}},
-                  {{34, 38, 134}, {18, 22, 66}},    {{9, 300, 210}, {0}},
-                  {{1, 300, 2100}, {1, 256, 1024}}, {{1, 77, 2047}, {1, 77, 2047}},
-                  {{1, 20, 5000}, {1, 20, 5000}},   {{300, 260, 4}, {0}}};
+    } shapes[] = {{{40, 70, 256}, {32, 64, 128}},
+                  {{19, 45, 131}, {0}},
+                  {{34, 38, 134}, {18, 22, 66}},
+                  {{9, 300, 210}, {0}},
+                  {{1, 300, 2100}, {1, 256, 1024}},
+                  {{1, 77, 2047}, {1, 77, 2047}},
+                  {{1, 20, 5000}, {1, 20, 5000}},
+                  {{300, 260, 4}, {0}},
+                  {{70, 66, 35}, {0}},
+                  {{66, 70, 32}, {66, 70, 16}}};
     static const double bounds[] = {0.3, 0.003, 1e-4};
     for (size_t index = 0; index < 2 * COUNT_OF(shapes); index++) {
         const uint64_t *size = shapes[index / 2].size;
@@ -61,6 +67,11 @@ static void whole_rows_of_every_width_match_the_cpu(void **state) {
         for (size_t at = field.points / 3; at < field.points / 2; at += 1 + (at % 97 == 0) * 40)
             case_set(&field, at, at % 1000 ? -999 : NAN);
         field.settings.fills[field.settings.fill_count++] = -999;
+        assert_gpu_agrees(&field);
+        /* A plateau of zeros, and a spike whose residual is wide. */
+        for (size_t at = field.points / 2; at < field.points * 3 / 4; at++)
+            case_set(&field, at, 0);
+        case_set(&field, field.points / 5 | 1, 380);
         assert_gpu_agrees(&field);
         case_free(&field);
     }
@@ -87,9 +98,45 @@ static void lifting_tiles_of_every_width_match_the_cpu(void **state) {
     }
 }
 
+/* These levels are lifted by the kernel that also quantises, counts, emits and measures. */
+static void regular_levels_match_the_cpu(void **state) {
+    (void)state;
+    static const struct {
+        uint64_t size[3];
+        uint32_t chunk[3];
+        int depth;
+    } shapes[] = {{{24, 64, 128}, {0}, 3},        {{17, 40, 132}, {0}, 2}, {{6, 16, 24}, {0}, 1},
+                  {{1, 264, 1028}, {0}, 0},       {{2, 8, 4}, {0}, 1},     {{5, 32, 64}, {0}, 0},
+                  {{40, 72, 99}, {16, 32, 32}, 2}};
+    static const wc_type types[] = {WC_FLOAT32, WC_FLOAT64, WC_INT16};
+    for (size_t index = 0; index < COUNT_OF(types) * COUNT_OF(shapes); index++) {
+        const uint64_t *size = shapes[index % COUNT_OF(shapes)].size;
+        int depth = shapes[index % COUNT_OF(shapes)].depth;
+        test_case field = case_smooth(SHAPE(types[index / COUNT_OF(shapes)], size[0], size[1], size[2]));
+        memcpy(field.settings.chunk, shapes[index % COUNT_OF(shapes)].chunk, sizeof field.settings.chunk);
+        memcpy(field.settings.levels, (int[]){depth, 3, 3}, sizeof field.settings.levels);
+        field.settings.transform = index % 4 == 3 ? WC_TRANSFORM_CDF53 : WC_TRANSFORM_CDF97;
+        assert_gpu_agrees(&field);
+        field.settings.mode = WC_MODE_PSNR;
+        field.settings.bound = 60;
+        assert_gpu_agrees(&field);
+        /* Now some residuals are wide. */
+        case_set(&field, field.points / 5, 3000);
+        field.settings.bound = 125;
+        assert_gpu_agrees(&field);
+        for (size_t at = field.points / 3; at < field.points / 2; at++)
+            case_set(&field, at, field.shape.type == WC_INT16 ? 0 : NAN);
+        field.settings.bound = 70;
+        assert_gpu_agrees(&field);
+        field.settings.spacing = WC_SPACING_LLOYD;
+        assert_gpu_agrees(&field);
+        case_free(&field);
+    }
+}
+
 static void more_batches_than_lanes_match_the_cpu(void **state) {
     (void)state;
-    test_case field = case_smooth(SHAPE(WC_FLOAT32, 70, 90, 100));
+    test_case field = case_smooth(SHAPE(WC_FLOAT32, 90, 90, 100));
     memcpy(field.settings.chunk, (uint32_t[]){8, 8, 8}, sizeof field.settings.chunk);
     assert_gpu_agrees(&field);
     case_free(&field);
@@ -218,6 +265,7 @@ int main(void) {
     }
     const struct CMUnitTest tests[] = {cmocka_unit_test(whole_rows_of_every_width_match_the_cpu),
                                        cmocka_unit_test(lifting_tiles_of_every_width_match_the_cpu),
+                                       cmocka_unit_test(regular_levels_match_the_cpu),
                                        cmocka_unit_test(more_batches_than_lanes_match_the_cpu),
                                        cmocka_unit_test(a_field_of_many_short_streams_matches_the_cpu),
                                        cmocka_unit_test(device_buffers_may_lie_at_any_address),

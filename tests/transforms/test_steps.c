@@ -182,8 +182,9 @@ static void every_band_is_scaled_to_unit_energy(void **state) {
             bare_transform bare = {WC_FLOAT64, (wc_transform)transform, {1, 1, POINTS}, {0, 0, 6}};
             wc_basis basis = {.transform = bare.transform};
             memset(coefficients, 0, sizeof coefficients);
-            coefficients[POINTS - (POINTS >> depth) + (POINTS >> (depth + 2))] =
-                wc_band_spread(&basis, depth, 1, 1, (uint8_t[]){0, 0, (uint8_t)depth});
+            float spread;
+            wc_level_spreads(&basis, depth, 1, (uint8_t[]){0, 0, (uint8_t)depth}, &spread);
+            coefficients[POINTS - (POINTS >> depth) + (POINTS >> (depth + 2))] = spread;
             bare_run(&bare, values, coefficients, false);
             double energy = 0;
             for (size_t at = 0; at < POINTS; at++)

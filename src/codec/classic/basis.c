@@ -44,9 +44,10 @@ static float lifting_gain(wc_transform transform, int halvings, bool odd) {
     return gains[transform - WC_TRANSFORM_CDF97][WC_MIN(halvings, GAIN_DEPTHS - 1)][odd];
 }
 
-static float subband_weight(const wc_step_table *table, int depth, int axes, int parity) {
+static float subband_weight(const wc_step_table *table, int depth, int axes, int band) {
     if (!table->rows || wc_by_frequency(table))
         return 1;
+    int parity = wc_band_parity(axes, band);
     const float *row =
         table->step + (ptrdiff_t)(parity ? WC_MIN(depth, table->rows - 1) : table->rows - 1) * table->columns;
     float least = row[0];
@@ -58,15 +59,24 @@ static float subband_weight(const wc_step_table *table, int depth, int axes, int
     return column ? row[column - 1] : least;
 }
 
-float wc_band_spread(const wc_basis *basis, int depth, int axes, int parity, const uint8_t halvings[3]) {
-    float norm = 1;
-    for (int axis = 0; basis->transform != WC_TRANSFORM_DCT8 && axis < 3; axis++) {
-        for (int before = 0; before < halvings[axis]; before++)
-            norm *= lifting_gain(basis->transform, before, false);
-        if (wc_has_axis(axes, axis))
-            norm *= lifting_gain(basis->transform, halvings[axis], wc_has_axis(parity, axis));
+void wc_level_spreads(const wc_basis *basis, int depth, int axes, const uint8_t halvings[3], float *spreads) {
+    /* Each halved axis doubles the cosets, and the order of the products is part of the format. */
+    float norm[WC_MAX_BANDS + 1] = {1};
+    int cosets = 1;
+    bool wavelet = basis->transform != WC_TRANSFORM_DCT8;
+    for (int axis = 0; axis < 3; axis++) {
+        for (int before = 0; wavelet && before < halvings[axis]; before++)
+            for (int coset = 0; coset < cosets; coset++)
+                norm[coset] *= lifting_gain(basis->transform, before, false);
+        if (!wc_has_axis(axes, axis))
+            continue;
+        cosets *= 2;
+        for (int coset = cosets; coset--;)
+            norm[coset] =
+                wavelet ? norm[coset / 2] * lifting_gain(basis->transform, halvings[axis], coset % 2) : 1;
     }
-    return subband_weight(&basis->table, depth, axes, parity) / norm;
+    for (int band = 0; band < WC_MAX(cosets - 1, 1); band++)
+        spreads[band] = subband_weight(&basis->table, depth, axes, band) / norm[band + (axes != 0)];
 }
 
 float wc_stored_bin_value(double value) {

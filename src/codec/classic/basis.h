@@ -70,10 +70,9 @@ float wc_least_step(const wc_step_table *table);
 /* What is wrong with a table's shape or steps, or NULL. */
 const char *wc_table_fault(const wc_step_table *table);
 
-/* What a quantised value is multiplied by to give a coefficient of a band, or with `parity` zero, of the
- * approximation. `halvings` counts, for each axis, the levels before this one that halved it. A table by
- * frequency is left out. */
-float wc_band_spread(const wc_basis *basis, int depth, int axes, int parity, const uint8_t halvings[3]);
+/* For each band of a level, what a quantised value is multiplied by to give a coefficient. `halvings` counts,
+ * for each axis, the levels before this one that halved it. A table by frequency is left out. */
+void wc_level_spreads(const wc_basis *basis, int depth, int axes, const uint8_t halvings[3], float *spreads);
 
 /* A bin's value keeps 16 significant bits. */
 float wc_stored_bin_value(double value);

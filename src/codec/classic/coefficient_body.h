@@ -104,13 +104,17 @@ WC_INLINE WC_REAL *WC_NAME(wc_coefficient)(const wc_op *op, const WC_NAME(wc_ban
     return band->coefficients + at;
 }
 
+WC_INLINE void WC_NAME(wc_count_value)(wc_bin_count (*bins)[WC_SPECTRUM_BINS], WC_REAL orthonormal) {
+    float value = (float)orthonormal;
+    int bin = (int)(wc_float_bits(fabsf(value)) >> (23 - WC_OCTAVE_BITS)) - WC_FIRST_BIN;
+    wc_count_one(&bins[value < 0][WC_MIN(WC_MAX(bin, 0), WC_SPECTRUM_BINS - 1)]);
+}
+
 WC_INLINE void WC_NAME(wc_count_row)(const wc_op *op, const WC_NAME(wc_row) * row, bool blocks) {
     WC_NAME(wc_band_row) band = WC_NAME(wc_find_band_row)(op, row);
     WC_EACH_POINT_UNROLLED (x, band.count) {
         WC_REAL spread, coefficient = *WC_NAME(wc_coefficient)(op, &band, x, blocks, &spread);
-        float value = (float)(coefficient * (1 / spread));
-        int bin = (int)(wc_float_bits(fabsf(value)) >> (23 - WC_OCTAVE_BITS)) - WC_FIRST_BIN;
-        wc_count_one(&row->bins[value < 0][WC_MIN(WC_MAX(bin, 0), WC_SPECTRUM_BINS - 1)]);
+        WC_NAME(wc_count_value)(row->bins, coefficient * (1 / spread));
     }
 }
 
@@ -226,7 +230,9 @@ WC_INLINE void WC_NAME(wc_place_row)(const wc_op *op, const WC_NAME(wc_row) * ro
     WC_REAL step = (WC_REAL)op->scene->basis->step * op->spread[0];
     size_t first = WC_NAME(wc_first_slot)(op, row->z, row->y);
     WC_EACH_POINT (x, op->size[2]) {
-        WC_WHOLE index = (WC_WHOLE)wc_load_bits(op->from.data, first + x, sizeof index);
-        ((WC_REAL *)op->to.data)[WC_NAME(wc_strided)(op, row->z, row->y, x)] = (WC_REAL)index * step;
+        WC_REAL *point = (WC_REAL *)op->to.data + WC_NAME(wc_strided)(op, row->z, row->y, x);
+        WC_WHOLE index = op->from.data ? (WC_WHOLE)wc_load_bits(op->from.data, first + x, sizeof index)
+                                       : WC_NAME(wc_nearest_index)(*point * (1 / step));
+        *point = (WC_REAL)index * step;
     }
 }

@@ -19,7 +19,7 @@ typedef enum wc_op_kind {
     WC_OP_DIFFER,  /* the approximation into residuals: its indices, less those before them along each axis */
     WC_OP_WIDEN,   /* those residuals into the whole numbers `to` */
     WC_OP_SUM,     /* running sums along lines of those */
-    WC_OP_PLACE,   /* the indices `from` into the approximation */
+    WC_OP_PLACE,   /* the indices `from`, or without any its own, into the approximation */
     WC_OP_RESTORE, /* a level's residuals into coefficients */
     WC_OP_UNDO_DCT,
     WC_OP_SYNTHESISE, /* the approximation `from` and the details into `to` */
@@ -73,6 +73,12 @@ typedef struct wc_op {
     void *coefficients, *wide;
     int16_t *residuals;
 
+    /* A regular level is a whole one of 9/7 or 5/3 that halves x and y, whose planes divide into 8 rows of 4.
+     * Its step may also do those next to it, which `fused` has a bit for, and so spare them a trip through
+     * memory; `to` is then the values that it emits or measures. */
+    bool regular;
+    unsigned fused;
+
     bool raw;      /* an analysis takes `from` as values, and puts them into units itself */
     void *scratch; /* as large as a lifting step's box */
     int coarsen;
@@ -123,6 +129,7 @@ struct wc_script {
     wc_scene scene; /* set before the first step */
     uintptr_t scratch;
     size_t used;
+    bool fuses; /* whether `perform` heeds `fused` */
 };
 
 /* Scripts that are not a chunk's coding. */

@@ -68,12 +68,14 @@ WC_INLINE void WC_NAME(wc_perform_row)(const wc_op *op, wc_op_kind kind, bool pl
         else
             WC_NAME(wc_correct_row)(op, row);
         break;
-    case WC_OP_EMIT:
+    case WC_OP_EMIT: {
+        WC_REAL *from = WC_NAME(wc_reals)(&op->from, row->z, row->y);
         if (plain)
-            WC_NAME(wc_emit_plain_row)
-        (op, row, WC_NAME(wc_reals)(&op->from, row->z, row->y), WC_NAME(wc_reals)(&op->to, row->z, row->y));
-        else WC_NAME(wc_emit_row)(op, row);
+            WC_NAME(wc_emit_plain_row)(op, row, from, WC_NAME(wc_reals)(&op->to, row->z, row->y));
+        else
+            WC_NAME(wc_emit_row)(op, row);
         break;
+    }
     default: break;
     }
 }

@@ -70,9 +70,8 @@ bool wc_pyramid_plan(wc_pyramid *pyramid, const wc_grid *grid, const wc_settings
     wc_site site = site_of(pyramid, &(wc_region){{0}, {1, 1, 1}});
     wc_window window = wc_first_window(&basis, &site), next = wc_next_window(&basis, &window);
     int filled = wc_has_mask(range, pyramid->points) ? add_filling(pyramid, window.axes) : -1, finer = 0;
-    for (int first_final = filled < 0 ? pyramid->layers : filled; first_final < pyramid->layers;
-         first_final++)
-        pyramid->layer[first_final].final = true;
+    if (filled >= 0)
+        pyramid->layer[filled].final = true;
     for (; next.axes; window = next, next = wc_next_window(&basis, &window)) {
         finer = add_layer(pyramid, APPROXIMATION, window.axes, finer, finer ? -1 : filled);
         pyramid->layer[finer].final = true;

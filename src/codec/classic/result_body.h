@@ -15,37 +15,64 @@ WC_INLINE void WC_NAME(wc_note_exact)(const wc_op *op, WC_NAME(wc_row) * row, si
     row->exact++;
 }
 
-/* For the working type without corrections. The first loop has no branches or stores, so that its loads can
- * go together; the second is for masked points and huge errors. */
+/* Between the inverse transform and the values of a chunk of the working type without corrections. */
+typedef struct WC_NAME(wc_gauge) {
+    WC_NAME(wc_rule) rule;
+    WC_REAL middle, unit, scale, limit;
+} WC_NAME(wc_gauge);
+
+WC_INLINE WC_NAME(wc_gauge) WC_NAME(wc_make_gauge)(const wc_scene *scene, const WC_NAME(wc_rule) * rule) {
+    WC_REAL scale = (WC_REAL)scene->error_scale, limit = (WC_REAL)0x1p15 / scale;
+    WC_NAME(wc_gauge) gauge = {*rule, (WC_REAL)scene->middle, (WC_REAL)scene->unit, scale, limit};
+    gauge.rule.integers = false;
+    gauge.rule.signless_zero = true;
+    return gauge;
+}
+
+WC_INLINE WC_REAL WC_NAME(wc_plain_value)(const WC_NAME(wc_gauge) * gauge, WC_REAL units) {
+    WC_REAL prediction = WC_NAME(wc_from_units)(units, gauge->middle, gauge->unit);
+    return WC_NAME(wc_restore)(&gauge->rule, WC_UNIFORM, prediction, 0, false);
+}
+
+WC_INLINE WC_REAL WC_NAME(wc_plain_error)(const WC_NAME(wc_gauge) * gauge, WC_REAL units, WC_REAL value) {
+    WC_REAL prediction = WC_NAME(wc_from_units)(units, gauge->middle, gauge->unit);
+    return WC_MATH(fabs)(WC_NAME(wc_settle)(&gauge->rule, prediction) - value);
+}
+
+/* This has no branches or stores, so that the loads of many points can go together. It returns false for a
+ * masked point or a huge error, which are left to the next. */
+WC_INLINE bool WC_NAME(wc_measure_usual)(const WC_NAME(wc_gauge) * gauge, WC_REAL units, WC_REAL value,
+                                         WC_REAL *worst, unsigned long long *squares) {
+    WC_REAL error = WC_NAME(wc_plain_error)(gauge, units, value);
+    bool usual = WC_NAME(wc_is_coded)(&gauge->rule, value, false) & (error < gauge->limit);
+    error = usual ? error : 0;
+    *worst = WC_MAX(*worst, error);
+    *squares += (uint32_t)(int32_t)WC_MATH(ceil)(error * gauge->scale * (error * gauge->scale));
+    return usual;
+}
+
+WC_INLINE void WC_NAME(wc_measure_unusual)(const wc_op *op, const WC_NAME(wc_gauge) * gauge,
+                                           WC_NAME(wc_row) * row, size_t x, WC_REAL units, WC_REAL value) {
+    WC_REAL error = WC_NAME(wc_plain_error)(gauge, units, value);
+    if (!WC_NAME(wc_is_coded)(&gauge->rule, value, false))
+        WC_NAME(wc_note_exact)(op, row, x);
+    else if (!(error < gauge->limit))
+        WC_NAME(wc_note_error)(row, error, gauge->scale);
+}
+
 WC_INLINE void WC_NAME(wc_measure_row)(const wc_op *op, WC_NAME(wc_row) * row) {
-    WC_NAME(wc_rule) rule = row->rule;
-    rule.integers = false;
-    WC_REAL unit = (WC_REAL)op->scene->unit, middle = (WC_REAL)op->scene->middle,
-            scale = (WC_REAL)op->scene->error_scale;
+    WC_NAME(wc_gauge) gauge = WC_NAME(wc_make_gauge)(op->scene, &row->rule);
     const WC_REAL *from = WC_NAME(wc_reals)(&op->from, row->z, row->y),
                   *values = WC_NAME(wc_reals)(&op->other, row->z, row->y);
-    WC_REAL worst = 0, limit = (WC_REAL)0x1p15 / scale;
+    WC_REAL worst = 0;
     unsigned long long squares = 0;
-    bool unusual = false;
-    WC_EACH_POINT_UNROLLED (x, op->size[2]) {
-        WC_REAL error = WC_MATH(fabs)(
-            WC_NAME(wc_settle)(&rule, WC_NAME(wc_from_units)(from[x], middle, unit)) - values[x]);
-        bool usual = WC_NAME(wc_is_coded)(&rule, values[x], false) & (error < limit);
-        error = usual ? error : 0;
-        worst = WC_MAX(worst, error);
-        squares += (uint32_t)(int32_t)WC_MATH(ceil)(error * scale * (error * scale));
-        unusual |= !usual;
-    }
+    bool usual = true;
+    WC_EACH_POINT_UNROLLED (x, op->size[2])
+        usual &= WC_NAME(wc_measure_usual)(&gauge, from[x], values[x], &worst, &squares);
     row->worst = WC_MAX(row->worst, worst);
     row->squares.low += squares;
-    WC_EACH_POINT (x, unusual ? op->size[2] : 0) {
-        WC_REAL error = WC_MATH(fabs)(
-            WC_NAME(wc_settle)(&rule, WC_NAME(wc_from_units)(from[x], middle, unit)) - values[x]);
-        if (!WC_NAME(wc_is_coded)(&rule, values[x], false))
-            WC_NAME(wc_note_exact)(op, row, x);
-        else if (!(error < limit))
-            WC_NAME(wc_note_error)(row, error, scale);
-    }
+    WC_EACH_POINT (x, usual ? 0 : op->size[2])
+        WC_NAME(wc_measure_unusual)(op, &gauge, row, x, from[x], values[x]);
 }
 
 WC_INLINE void WC_NAME(wc_correct_row)(const wc_op *op, WC_NAME(wc_row) * row) {
@@ -80,15 +107,12 @@ WC_INLINE void WC_NAME(wc_correct_row)(const wc_op *op, WC_NAME(wc_row) * row) {
     WC_NAME(wc_mark_tail)(op, row);
 }
 
-/* For the working type without corrections, where every point is wanted. */
+/* Where every point is wanted. */
 WC_INLINE void WC_NAME(wc_emit_plain_row)(const wc_op *op, const WC_NAME(wc_row) * row,
                                           const WC_REAL *__restrict from, WC_REAL *__restrict to) {
-    WC_NAME(wc_rule) rule = row->rule;
-    rule.integers = false;
-    WC_REAL unit = (WC_REAL)op->scene->unit, middle = (WC_REAL)op->scene->middle;
+    WC_NAME(wc_gauge) gauge = WC_NAME(wc_make_gauge)(op->scene, &row->rule);
     WC_EACH_POINT_TOGETHER (x, op->size[2])
-        to[x] =
-            WC_NAME(wc_restore)(&rule, WC_UNIFORM, WC_NAME(wc_from_units)(from[x], middle, unit), 0, false);
+        to[x] = WC_NAME(wc_plain_value)(&gauge, from[x]);
 }
 
 WC_INLINE void WC_NAME(wc_emit_row)(const wc_op *op, const WC_NAME(wc_row) * row) {

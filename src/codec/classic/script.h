@@ -14,7 +14,8 @@ void wc_script_decode(wc_script *script, const wc_plan *plan, const wc_work *wor
 /* Counts the coefficients that stand within the chunk. */
 void wc_script_count(wc_script *script, const wc_plan *plan, const wc_chunk_job *job);
 
-/* The transform alone, unquantised, between a view of reals and coefficients in the order of their slots. */
+/* The transform alone, unquantised, between a view of reals and coefficients in the order of their slots,
+ * which start on 16 bytes. */
 void wc_script_transform(wc_script *script, const wc_plan *plan, const wc_view *values, void *coefficients,
                          bool forward);
 
@@ -24,11 +25,19 @@ size_t wc_script_reals(const wc_plan *plan);
 /* What scripts are made of. */
 void wc_script_begin(wc_script *script, wc_type type, const wc_quantizer *quantizer, int exponent);
 wc_view wc_script_take(wc_script *script, const uint32_t extent[3]);
+void *wc_script_take_reals(wc_script *script, size_t count);
+size_t wc_script_used_reals(const wc_script *script);
+
+/* Scratch has no address while it is only being measured, so this is a sum of integers. */
+void *wc_script_advance(const wc_script *script, const void *reals, size_t count);
 void wc_script_add(wc_script *script, wc_op *op, const uint32_t size[3]);
 
 /* Values into units, in a view of their own. */
 wc_view wc_script_load(wc_script *script, const wc_view *values, const uint32_t extent[3]);
 void wc_script_fill(wc_script *script, const wc_view *from, const wc_view *to, const wc_view *coarse,
                     int axes, const uint32_t skip[3], int order);
+
+/* Means of ever larger boxes, and then each level's gaps from the next. */
+void wc_script_fill_alone(wc_script *script, const wc_view *values, int axes);
 
 #endif

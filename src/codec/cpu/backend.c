@@ -111,6 +111,7 @@ static bool tally_one(batch *work, wc_worker *worker, size_t index) {
     if (!wc_worker_analyse(worker, work->codebook, &work->jobs[index]))
         return false;
     wc_worker_tally(worker);
+    wc_add_squares(&worker->histogram.squares, &worker->measures.squares);
     return true;
 }
 

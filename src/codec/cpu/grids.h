@@ -13,7 +13,7 @@ enum {
 _Static_assert((int)WC_ROW_MARGIN >= (int)WC_STENCIL_REACH, "taps must stay within a row's margins");
 
 /* Rows keep copies of their end values, so that loops need no edge cases. */
-#define WC_CPU_ROWS ((wc_row_format){WC_ROW_MARGIN, 16})
+#define WC_CPU_ROWS ((wc_row_format){WC_ROW_MARGIN, 16, 0})
 
 /* Bands that are even along z run ahead of those that are odd, and keep a ring of planes for them. No band
  * looks at another plane of a band of its own kind. */

@@ -71,7 +71,7 @@ static void perform_step(wc_script *script, wc_op *op) {
 
 wc_worker_script wc_worker_begin_script(wc_worker *worker, const wc_basis *basis, void *scratch) {
     wc_scene scene = {.basis = basis, .mask = worker->work.mask, .measures = &worker->measures};
-    return (wc_worker_script){{perform_step, scene, (uintptr_t)scratch, 0}, worker};
+    return (wc_worker_script){{perform_step, scene, (uintptr_t)scratch, 0, false}, worker};
 }
 
 void wc_worker_free(wc_worker *worker) {
