@@ -114,6 +114,9 @@ static wc_status open_in_job(wc_job *job, const char *path, wc_mpi_access access
         wc_error_set(&team->error, WC_ERROR_ARGUMENT, "there is nowhere to return the file");
     if (options && options->struct_size <= sizeof options->struct_size)
         wc_error_set(&team->error, WC_ERROR_ARGUMENT, "the options did not start from wc_default_options()");
+    else if (options && !wc_knows_struct(options, options->struct_size, sizeof *options))
+        wc_error_set(&team->error, WC_ERROR_ARGUMENT,
+                     "the options ask for something that only a later version of wavecompress knows");
     if (wc_team_agree(team) && made) {
         made->job = job;
         open_file(made, path, access);

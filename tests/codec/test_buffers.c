@@ -251,6 +251,30 @@ static void bad_pointers_and_options_are_refused(void **state) {
     case_free(&field);
 }
 
+static void fields_from_a_later_header_must_be_zero(void **state) {
+    (void)state;
+    struct {
+        wc_settings known;
+        uint64_t later;
+    } settings;
+    const wc_shape shape = SHAPE(WC_FLOAT32, 4);
+    wc_init_settings(&settings.known, sizeof settings);
+    assert_true(wc_compress_bound(&settings.known, &shape) > 0);
+    settings.later = 1;
+    assert_refused(&settings.known, &shape, "later version");
+
+    struct {
+        wc_options known;
+        uint64_t later;
+    } options;
+    wc_context *context;
+    wc_init_options(&options.known, sizeof options);
+    assert_int_equal(wc_context_create(&options.known, &context), WC_OK);
+    wc_context_free(context);
+    options.later = 1;
+    assert_int_equal(wc_context_create(&options.known, &context), WC_ERROR_ARGUMENT);
+}
+
 typedef struct errand {
     test_case field;
     coded stream;
@@ -320,6 +344,7 @@ int main(void) {
         cmocka_unit_test(bad_settings_and_shapes_are_refused_by_name),
         cmocka_unit_test(a_target_needs_room_only_for_its_result),
         cmocka_unit_test(bad_pointers_and_options_are_refused),
+        cmocka_unit_test(fields_from_a_later_header_must_be_zero),
         cmocka_unit_test(eight_threads_with_different_bounds),
         cmocka_unit_test(host_rounding_and_traps_change_nothing),
     };
