@@ -1,10 +1,10 @@
 #include "job.h"
 
+#include "codec/pages.h"
 #include "hash.h"
 #include "placement.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <time.h>
 
 static void join(wc_job *job, MPI_Comm comm, const volatile sig_atomic_t *stop) {
@@ -104,14 +104,6 @@ wc_status wc_job_broadcast(wc_job *job, void **bytes, size_t *size) {
     return wc_team_broadcast(team, *bytes, *size) ? WC_OK : team->error.status;
 }
 
-/* Faulting in small pages takes several times as long as reading a file into them. */
-static void prefer_huge_pages(char *data, size_t size) {
-    const size_t page = 2 << 20;
-    size_t skipped = -(uintptr_t)data % page;
-    if (size >= skipped + page)
-        madvise(data + skipped, (size - skipped) / page * page, MADV_HUGEPAGE);
-}
-
 char *wc_job_buffer(wc_job *job, int use, size_t size, wc_error *error) {
     wc_buffer *buffer = &job->buffers[use];
     if (buffer->data && size <= buffer->size)
@@ -121,7 +113,7 @@ char *wc_job_buffer(wc_job *job, int use, size_t size, wc_error *error) {
     if (!wc_error_check(error, job->context, wc_allocate(job->context, buffer->kind, size ? size : 1, &data)))
         return NULL;
     if (!wc_context_on_gpu(job->context))
-        prefer_huge_pages(data, size);
+        wc_prefer_huge_pages(data, size);
     buffer->data = data;
     buffer->size = size;
     return data;

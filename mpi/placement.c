@@ -50,9 +50,14 @@ static void create_context(wc_job *job, const wc_options *compute, const wc_plac
     if (compute->device == WC_DEVICE_CUDA && placement->gpus_visible == 0)
         wc_error_set(error, WC_ERROR_DEVICE, "CUDA was asked for, but rank %d on %s finds no usable GPU",
                      job->all.rank, placement->node);
+    else if (status == WC_ERROR_DEVICE)
+        wc_error_set(error, status,
+                     "rank %d on %s cannot set up its GPU, which may be too old for this build or held by "
+                     "another process: ask for the CPU to do without",
+                     job->all.rank, placement->node);
     else
-        wc_error_set(error, status, "rank %d on %s cannot set up its %s: %s", job->all.rank, placement->node,
-                     status == WC_ERROR_DEVICE ? "GPU" : "codec", wc_status_text(status));
+        wc_error_set(error, status, "rank %d on %s cannot set up its codec: %s", job->all.rank,
+                     placement->node, wc_status_text(status));
 }
 
 /* Device numbers differ between ranks that see different GPUs, but PCI addresses do not. */

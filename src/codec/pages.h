@@ -1,4 +1,4 @@
-/* Large buffers that are written all over and soon freed, as the filter's are. */
+/* Large buffers that are written all over. Faulting in small pages takes as long as coding what they hold. */
 #ifndef WC_PAGES_H
 #define WC_PAGES_H
 
@@ -6,14 +6,17 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* malloc(), asking for huge pages: faulting in small ones takes as long as coding what they hold. */
-static inline void *wc_malloc_dense(size_t size) {
-    char *memory = malloc(size);
+static inline void wc_prefer_huge_pages(void *memory, size_t size) {
 #ifdef MADV_HUGEPAGE
     const size_t huge = (size_t)2 << 20, skipped = -(uintptr_t)memory % huge;
     if (memory && size >= skipped + huge)
-        (void)madvise(memory + skipped, (size - skipped) / huge * huge, MADV_HUGEPAGE);
+        (void)madvise((char *)memory + skipped, (size - skipped) / huge * huge, MADV_HUGEPAGE);
 #endif
+}
+
+static inline void *wc_malloc_dense(size_t size) {
+    void *memory = malloc(size);
+    wc_prefer_huge_pages(memory, size);
     return memory;
 }
 

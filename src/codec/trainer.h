@@ -6,6 +6,10 @@
 #include "classic/density.h"
 #include "train.h"
 
+enum {
+    WC_TRIAL_POINTS = 1 << 17 /* of a chunk, where choices are compared in a hurry */
+};
+
 typedef wc_status wc_training_work(wc_trainer *self, wc_chunk_job *jobs, size_t count);
 
 struct wc_trainer {
@@ -36,6 +40,9 @@ struct wc_trainer {
 
 /* Fits the weights for a schedule. */
 wc_status wc_fit_weights(wc_trainer *self, wc_schedule schedule);
+
+/* Fills the histogram, from the middle of each chunk if `cropping`. */
+wc_status wc_tally_sample(wc_trainer *self, bool cropping);
 
 /* The axes that the last fit found much smoother than the others, or none. */
 int wc_smooth_axes(const wc_trainer *self);
