@@ -188,11 +188,27 @@ static void mistakes_are_refused_and_leave_no_trace(void **state) {
     free(own.values);
 }
 
+static void options_that_cannot_be_followed_are_refused(void **state) {
+    (void)state;
+    struct {
+        wc_options known;
+        uint64_t later;
+    } options = {0};
+    wc_mpi_file *file = NULL;
+    expect_refusal(wc_mpi_open(MPI_COMM_WORLD, "live.h5", WC_MPI_CREATE, &options.known, &file),
+                   WC_ERROR_ARGUMENT, "wc_default_options");
+    wc_init_options(&options.known, sizeof options);
+    options.later = 1;
+    expect_refusal(wc_mpi_open(MPI_COMM_WORLD, "live.h5", WC_MPI_CREATE, &options.known, &file),
+                   WC_ERROR_ARGUMENT, "later version");
+}
+
 int main(int argc, char **argv) {
     start_fixture(&argc, &argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(any_blocks_give_the_bytes_of_a_file, empty_folder),
         cmocka_unit_test_teardown(steps_are_appended_and_read_back, empty_folder),
+        cmocka_unit_test_teardown(options_that_cannot_be_followed_are_refused, empty_folder),
         cmocka_unit_test_teardown(mistakes_are_refused_and_leave_no_trace, empty_folder)};
     return stop_fixture(cmocka_run_group_tests(tests, NULL, NULL));
 }
