@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 from workbench import Row, Workbench, finish, launcher, run, spell, start
 
@@ -64,11 +65,15 @@ def reading_seconds(bench: Workbench, path: Path, threads: int) -> float:
 def files(bench: Workbench) -> Iterator[Row]:
     with bench.hdf5_file((bench.edge,) * 3) as path, bench.temporary("out.h5") as output:
         all_cores = reading_seconds(bench, path, len(os.sched_getaffinity(0)))
-        for ranks in RANKS:
-            command = launcher(ranks) + program(bench, output, path, "--rel", "1e-3")
+        # A share of the range must wait for the last value to be read; the same bound in units need not.
+        with h5py.File(path) as file:
+            absolute = 1e-3 * float(np.ptp(next(iter(file.values()))[: bench.edge // 4]))
+        for ranks, *bound in [*((ranks, "--rel", 1e-3) for ranks in RANKS), (1, "--abs", absolute)]:
+            command = launcher(ranks) + program(bench, output, path, *bound)
             report, reading = median_report(bench, command, output), reading_seconds(bench, path, ranks)
             yield {
                 "ranks": ranks,
+                "bound": bound[0],
                 "device": report["device"],
                 "work": report["seconds"],
                 "least": report["least"],

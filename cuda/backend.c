@@ -96,6 +96,7 @@ static wc_status start(wc_context *context, wc_gpu *gpu) {
         error = make_streams(gpu);
     if (error)
         return wc_gpu_check(context, error, "starting");
+    gpu->can_register = properties.canUseHostPointerForRegisteredMem;
     gpu->multiprocessors = (unsigned)properties.multiProcessorCount;
     (void)snprintf(context->gpu_name, sizeof context->gpu_name, "%s (%04x:%02x:%02x)", properties.name,
                    (unsigned)properties.pciDomainID, (unsigned)properties.pciBusID,

@@ -16,6 +16,7 @@ WC_DEVICE uint32_t add_word(const crc_table &table, uint32_t crc, uint32_t word)
 /* Starting from all ones is the same as inverting the first four bytes. */
 WC_DEVICE uint32_t add_bytes(const crc_table &table, uint32_t crc, const uint8_t *bytes, int64_t first,
                              int64_t end) {
+#pragma unroll 16
     for (int64_t at = WC_MAX(first, 0); at < end; at++)
         crc = crc >> 8 ^ table[0][(crc ^ bytes[at] ^ (at < 4 ? 255 : 0)) & 255];
     return crc;

@@ -7,6 +7,7 @@
 
 enum {
     WC_GPU_LANES = 8,
+    WC_REGISTERED_BUFFERS = 8,
     WC_BATCH_CHUNKS = 128,
     WC_BATCH_POINTS = 1 << 25,
     WC_GPU_ALIGNMENT = 256
@@ -54,6 +55,8 @@ typedef struct wc_gpu {
     wc_gpu_constants *constants;
     wc_lane lanes[WC_GPU_LANES + 1]; /* the last is for a call made while the others are busy */
     wc_run *run;
+    bool can_register;
+    void *registered[WC_REGISTERED_BUFFERS]; /* pinned memory that the C library allocated */
     wc_model_cache cache;
     wc_parts parts;
 } wc_gpu;

@@ -1,6 +1,13 @@
 /* Device and pinned memory, and copies on the context's stream. */
 #include "device.h"
 
+#include "codec/pages.h"
+
+enum {
+    HUGE_PAGE = 2 << 20,
+    LEAST_REGISTERED = 8 * HUGE_PAGE
+};
+
 /* A thread that has never used CUDA reports device 0, and choosing that again would start it up. */
 static bool is_active(int device) {
     typedef int state_query(int device, unsigned *flags, int *active);
@@ -36,9 +43,44 @@ wc_status wc_gpu_check(wc_context *context, cudaError_t error, const char *doing
                    "the GPU failed while %s: %s", doing, cudaGetErrorString(error));
 }
 
+static void **find_registered(wc_gpu *gpu, const void *memory) {
+    for (int index = 0; index < WC_REGISTERED_BUFFERS; index++)
+        if (gpu->registered[index] == memory)
+            return &gpu->registered[index];
+    return NULL;
+}
+
+/* Pinning huge pages takes less than half as long as cudaMallocHost(). */
+static cudaError_t pin(wc_gpu *gpu, size_t size, void **memory) {
+    void **place = gpu->can_register && size >= LEAST_REGISTERED ? find_registered(gpu, NULL) : NULL;
+    if (place && !posix_memalign(memory, HUGE_PAGE, size)) {
+        wc_prefer_huge_pages(*memory, size);
+        if (cudaHostRegister(*memory, size, cudaHostRegisterDefault) == cudaSuccess) {
+            *place = *memory;
+            return cudaSuccess;
+        }
+        cudaGetLastError();
+        free(*memory);
+    }
+    return cudaMallocHost(memory, size);
+}
+
+static void unpin(wc_gpu *gpu, void *memory) {
+    void **place = memory ? find_registered(gpu, memory) : NULL;
+    if (!place) {
+        cudaFreeHost(memory);
+        return;
+    }
+    /* As cudaFreeHost() does, in case a copy is still under way. */
+    cudaDeviceSynchronize();
+    cudaHostUnregister(memory);
+    free(memory);
+    *place = NULL;
+}
+
 wc_status wc_gpu_allocate(wc_context *context, wc_memory kind, size_t size, void **memory) {
     int previous = wc_gpu_enter(context);
-    cudaError_t error = kind == WC_MEMORY_WORK ? cudaMalloc(memory, size) : cudaMallocHost(memory, size);
+    cudaError_t error = kind == WC_MEMORY_WORK ? cudaMalloc(memory, size) : pin(context->state, size, memory);
     wc_status status = wc_gpu_check(context, error, "allocating memory");
     if (status == WC_ERROR_MEMORY)
         wc_fail(context, status, "out of %s memory: %zu bytes were refused",
@@ -53,7 +95,7 @@ void wc_gpu_release(wc_context *context, wc_memory kind, void *memory) {
     if (kind == WC_MEMORY_WORK)
         cudaFree(memory);
     else
-        cudaFreeHost(memory);
+        unpin(context->state, memory);
     wc_gpu_leave(context, previous, WC_OK);
 }
 
