@@ -10,7 +10,7 @@ from typing import Any
 
 from workbench import BOUNDS, Row, Workbench, finish, launcher, run, spell, start
 
-CALLS = 11
+CALLS = 21
 PEER_PATIENCE = 30
 
 
