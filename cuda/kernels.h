@@ -55,7 +55,7 @@ typedef struct wc_gpu_chunk {
     wc_work work;
 
     int levels, top; /* levels from `top` on are small */
-    bool plain;      /* uniform steps on floats, with one fill at most */
+    bool plain;      /* uniform steps on floats, with one fill at most, no target and no coarsening */
     const wc_level *level;
     const wc_level_weights *weights;
 
@@ -135,8 +135,8 @@ WC_INLINE bool wc_has_pass(const wc_gpu_chunk *chunk, int level) {
 WC_INLINE bool wc_takes_rows(const wc_gpu_chunk *chunk, const wc_level *level) {
     uint32_t cells = wc_is_double(chunk->type) ? 2 : 4;
     return chunk->plain && (level->axes | WC_AXIS_Z) == WC_ALL_AXES && level->cells[2] >= WC_NARROWEST_ROW &&
-           level->pitch % cells == 0 && level->coset_stride < 1 << 26 &&
-           level->cells[2] <= cells * WC_ROW_THREADS && chunk->view.row_stride << level->shift[1] < 1 << 28;
+           level->coset_stride < 1 << 26 && level->cells[2] <= cells * WC_ROW_THREADS &&
+           chunk->view.row_stride << level->shift[1] < 1 << 28;
 }
 
 /* Steps of one kind, from different scripts. */

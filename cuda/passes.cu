@@ -34,7 +34,7 @@ WC_DEVICE void hand_on(const wc_gpu_chunk &chunk, int index, int parity, const u
 /* A tap of a band, worked out for one level. */
 struct alignas(16) placed_tap {
     int step[3];
-    uint32_t first; /* its coset's first value */
+    uint32_t coset;
     int last[3];
     float weight;
 };
@@ -45,8 +45,7 @@ WC_DEVICE placed_tap place_tap(const wc_gpu_chunk &chunk, const wc_gpu_constants
                                int band, int number) {
     const wc_level *level = chunk.level + index;
     wc_tap tap = constants->stencil[level->axes][band].tap[number];
-    placed_tap placed = {
-        {}, tap.coset * (uint32_t)level->coset_stride, {}, chunk.weights[index][band][number / 2]};
+    placed_tap placed = {{}, tap.coset, {}, chunk.weights[index][band][number / 2]};
     for (int axis = 0; axis < 3; axis++) {
         placed.step[axis] = tap.step[axis];
         placed.last[axis] = (int)wc_coset_size(level, tap.parity, axis) - 1;
@@ -63,10 +62,12 @@ WC_DEVICE typename T::real predict(const wc_gpu_chunk &chunk, const wc_level *le
     WC_UNROLL
     for (int number = 0; number < 2 * WC_PAIRS; number++) {
         placed_tap tap = stencil[number];
-        uint32_t offset = tap.first;
+        /* A coset has fewer than 2^32 values, but a level may have more. */
+        uint32_t offset = 0;
         for (int axis = 0; axis < 3; axis++)
             offset += max(min((int)cell[axis] + tap.step[axis], tap.last[axis]), 0) * strides[axis];
-        sums[number / 2] = number % 2 ? sums[number / 2] + grid[offset] : grid[offset];
+        typename T::real value = grid[(size_t)tap.coset * (uint32_t)level->coset_stride + offset];
+        sums[number / 2] = number % 2 ? sums[number / 2] + value : value;
         weights[number / 2] = tap.weight;
     }
     return chunk.quantizer.kind == WC_BITS ? T::wc_blend(sums, weights, true)

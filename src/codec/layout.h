@@ -114,15 +114,6 @@ WC_INLINE size_t wc_grid_row(const wc_level *level, int coset, uint32_t z, uint3
            (size_t)y * level->pitch;
 }
 
-/* Where a point of the level's grid is kept. */
-WC_INLINE size_t wc_grid_point(const wc_level *level, uint32_t z, uint32_t y, uint32_t x) {
-    int axes = level->axes;
-    int parity = (int)((z & 1) << 2 | (y & 1) << 1 | (x & 1));
-    return wc_grid_row(level, wc_parity_coset(axes, parity), z >> wc_has_axis(axes, 0),
-                       y >> wc_has_axis(axes, 1)) +
-           (x >> wc_has_axis(axes, 2));
-}
-
 WC_INLINE size_t wc_band_slots(const wc_level *level) {
     return (size_t)level->groups * WC_LANES;
 }

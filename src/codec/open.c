@@ -37,10 +37,9 @@ static wc_status attach(wc_context *context, const wc_options *options) {
 #ifdef WC_HAVE_CUDA
     if (wc_cuda_count() > 0) {
         wc_status status = wc_cuda_attach(context, options->gpu, options->cuda_stream);
-        /* A GPU may be too old for this build, or held by another process. One that was named is still an
-         * error. */
+        /* A GPU may be too old for this build, or full. Unless it was named, the CPU then stands in. */
         bool optional = options->device == WC_DEVICE_AUTO && options->gpu < 0 && !options->cuda_stream;
-        if (status != WC_ERROR_DEVICE || !optional)
+        if (!status || !optional)
             return status;
         if (context->backend)
             context->backend->destroy(context);

@@ -1,5 +1,5 @@
 /* One offset of each pair, in grid steps along the halved axes, for the bands of one, two and three axes.
- * A band that is odd in x takes from the band before it only its own row, so that a GPU warp can do both. */
+ * A band that is odd in x takes from the band before it only its own row, so that a GPU block can do both. */
 #ifndef WC_STENCIL_TABLE_H
 #define WC_STENCIL_TABLE_H
 
