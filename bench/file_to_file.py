@@ -11,7 +11,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 from workbench import Row, Workbench, finish, launcher, run, spell, start
 
@@ -65,15 +64,11 @@ def reading_seconds(bench: Workbench, path: Path, threads: int) -> float:
 def files(bench: Workbench) -> Iterator[Row]:
     with bench.hdf5_file((bench.edge,) * 3) as path, bench.temporary("out.h5") as output:
         all_cores = reading_seconds(bench, path, len(os.sched_getaffinity(0)))
-        # A share of the range must wait for the last value to be read; the same bound in units need not.
-        with h5py.File(path) as file:
-            absolute = 1e-3 * float(np.ptp(next(iter(file.values()))[: bench.edge // 4]))
-        for ranks, *bound in [*((ranks, "--rel", 1e-3) for ranks in RANKS), (1, "--abs", absolute)]:
-            command = launcher(ranks) + program(bench, output, path, *bound)
+        for ranks in RANKS:
+            command = launcher(ranks) + program(bench, output, path, "--rel", "1e-3")
             report, reading = median_report(bench, command, output), reading_seconds(bench, path, ranks)
             yield {
                 "ranks": ranks,
-                "bound": bound[0],
                 "device": report["device"],
                 "work": report["seconds"],
                 "least": report["least"],
@@ -125,7 +120,7 @@ def scaling(bench: Workbench) -> Iterator[Row]:
             for bind in binders(ranks):
                 command += ["-n", 1, *bind, *program(bench, output, path, *options), ":"]
             report = median_report(bench, command[:-1], output)
-            alone = alone or report["seconds"]
+            alone = alone or report["least"]  # a slow first run would flatter the others
             row = {
                 "ranks": ranks,
                 "seconds": report["seconds"],
@@ -170,7 +165,7 @@ def growth(bench: Workbench) -> Iterator[Row]:
         with bench.hdf5_file(shape) as path:
             size = path.stat().st_size / MIB
             for where in ("auto", "cpu"):
-                options = ("--memory", "400M", "--device", where)
+                options = ("--memory", "512M", "--device", where)
                 with bench.temporary("out.h5") as packed, bench.temporary("back.h5") as restored:
                     for command in (
                         program(bench, packed, "compress", path, "--rel", "1e-3", *options),

@@ -25,7 +25,7 @@ PARTS = {
     "filter": ("One core, through h5py, MB/s", filters),
     "files": ("File to file at 1e-3, seconds", files),
     "scaling": ("Weak scaling on the CPU, one thread a rank, seconds", scaling),
-    "growth": ("One rank under --memory 400M, as the field grows tenfold", growth),
+    "growth": ("One rank under --memory 512M, as the field grows tenfold", growth),
     "index": ("Rank 0's work for each chunk", index),
     "in-situ": ("From device memory, seconds", in_situ),
 }

@@ -129,12 +129,14 @@ static void granule_of_writes(const wc_grid *grid, uint64_t granule[WC_BLOCK_RAN
 static void write_rounds(decompression *self, wc_result *result) {
     wc_decoder *decoder = &self->decoder;
     wc_team *team = decoder->team;
-    self->as_chunks = self->delivery.route.plain_chunks && decoder->coarsen == 0 &&
-                      wc_slice_is_whole(&decoder->slice, &decoder->shape);
+    bool whole = decoder->coarsen == 0 && wc_slice_is_whole(&decoder->slice, &decoder->shape);
+    self->as_chunks = self->delivery.route.plain_chunks && whole;
+    /* A tile of one whole volume is written as it lies. */
+    size_t packs = self->as_chunks || !whole || decoder->shape.rank > 3;
     size_t piece_size =
         wc_grid_chunk_points(&decoder->grid) * wc_type_size(decoder->grid.type) + sizeof(wc_box) + 8;
     /* Two parcels, and rank 0's inbox. */
-    wc_demand extra = {.host_per_chunk = 3 * piece_size};
+    wc_demand extra = {.host_per_chunk = (2 * packs + (team->size > 1)) * piece_size};
     uint64_t granule[WC_BLOCK_RANK];
     granule_of_writes(&decoder->grid, granule);
     if (!wc_decoder_plan(decoder, &extra, self->as_chunks ? NULL : granule))
@@ -143,7 +145,7 @@ static void write_rounds(decompression *self, wc_result *result) {
     size_t most = decoder->tiling.tile_chunks;
     for (int slot = 0; slot < (int)wc_least(decoder->tiling.rounds, 2); slot++) {
         self->parcels[slot].pieces = wc_error_calloc(&team->error, most, sizeof(wc_piece));
-        self->packed[slot] = wc_error_calloc(&team->error, most, piece_size);
+        self->packed[slot] = wc_error_calloc(&team->error, packs * most, piece_size);
     }
     wc_rounds rounds = {.user = self,
                         .count = decoder->tiling.rounds,

@@ -41,6 +41,15 @@ static size_t default_memory(wc_team *team, MPI_Comm node) {
     return (size_t)memory;
 }
 
+/* Collective, for the same reason. The CUDA runtime's own host memory comes out of the budget, if that can
+ * bear it. */
+static size_t without_runtime(wc_team *team, size_t memory, bool loads_cuda) {
+    const size_t runtime = (size_t)224 << 20, least = (size_t)64 << 20;
+    if (!wc_team_any(team, loads_cuda))
+        return memory;
+    return memory >= runtime + least ? memory - runtime : WC_MIN(memory, least);
+}
+
 static void create_context(wc_job *job, const wc_options *compute, const wc_placement *placement) {
     wc_error *error = &job->all.error;
     wc_status status = wc_context_create(compute, &job->context);
@@ -118,6 +127,7 @@ void wc_place_rank(wc_job *job, const wc_job_options *options, const wc_options 
     if (placement.gpus_visible > 0 && job->reading_threads == cores && cores > 1)
         job->reading_threads--;
     job->memory = options->memory ? options->memory : default_memory(team, node);
+    job->memory = without_runtime(team, job->memory, !compute && placement.gpus_visible > 0);
 
     create_context(job, &chosen, &placement);
     if (wc_team_agree(team))
