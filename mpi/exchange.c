@@ -16,7 +16,7 @@ static wc_box travelling(const wc_exchange *self, const wc_traffic *way, int par
 /* The current step's share of what travels to or from the k-th partner, without memory. */
 static wc_array message_of(const wc_exchange *self, const wc_traffic *way, size_t k) {
     wc_box box = travelling(self, way, way->ranks[k]);
-    box = wc_box_slice(&box, self->step, self->steps);
+    box = wc_box_slice(&box, wc_box_axis_to_cut(&box, 4 * self->steps), self->step, self->steps);
     return wc_array_dense(&box, NULL, self->holding->own.array.value_size);
 }
 

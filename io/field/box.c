@@ -49,10 +49,14 @@ wc_box wc_box_hull(const wc_box *a, const wc_box *b) {
     return hull;
 }
 
-wc_box wc_box_slice(const wc_box *box, uint64_t k, uint64_t slices) {
+int wc_box_axis_to_cut(const wc_box *box, uint64_t enough) {
     int axis = 0;
-    for (int a = 0; a < box->rank && box->count[axis] < 4 * slices; a++)
+    for (int a = 1; a < box->rank && box->count[axis] < enough; a++)
         axis = box->count[a] > box->count[axis] ? a : axis;
+    return axis;
+}
+
+wc_box wc_box_slice(const wc_box *box, int axis, uint64_t k, uint64_t slices) {
     wc_box slice = *box;
     uint64_t first = box->count[axis] * k / slices;
     slice.start[axis] += first;

@@ -27,9 +27,11 @@ bool wc_box_contains(const wc_box *outer, const wc_box *inner);
 /* The smallest box that holds the points of both. */
 wc_box wc_box_hull(const wc_box *a, const wc_box *b);
 
-/* The k-th of so many slices across the slowest axis that divides evenly enough, or else the longest.
- * Some may be empty. */
-wc_box wc_box_slice(const wc_box *box, uint64_t k, uint64_t slices);
+/* The slowest axis with `enough` points, since that leaves the longest runs; or else the longest. */
+int wc_box_axis_to_cut(const wc_box *box, uint64_t enough);
+
+/* The k-th of so many slices across an axis. Some may be empty. */
+wc_box wc_box_slice(const wc_box *box, int axis, uint64_t k, uint64_t slices);
 
 /* A point's position in C order, and the reverse. */
 uint64_t wc_shape_offset(const wc_shape *shape, const uint64_t *point);

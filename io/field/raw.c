@@ -122,30 +122,19 @@ int wc_raw_read(const wc_raw_array *array, const wc_box *box, void *values, cons
     return move_box(array, box, values, stride, read_spans);
 }
 
-/* The slowest axis that shares out well, since that leaves the longest reads; or else the longest. */
-static int axis_to_share(const wc_box *box) {
-    int axis = 0;
-    for (int a = 1; a < box->rank && box->count[axis] < ENOUGH_PARTS; a++)
-        axis = box->count[a] > box->count[axis] ? a : axis;
-    return axis;
-}
-
 int wc_raw_read_threaded(const wc_raw_array *array, const wc_box *box, void *values, const size_t *stride,
                          int threads) {
     size_t size = wc_type_size(array->shape.type);
-    int axis = axis_to_share(box);
-    uint64_t length = box->count[axis];
-    uint64_t parts = wc_least(length, wc_box_points(box) * size / LEAST_PART_BYTES);
+    int axis = wc_box_axis_to_cut(box, ENOUGH_PARTS);
+    uint64_t parts = wc_least(box->count[axis], wc_box_points(box) * size / LEAST_PART_BYTES);
     if (threads < 2 || parts < 2)
         return wc_raw_read(array, box, values, stride);
     int failure = 0;
     /* Parts go to whoever is free, so that a thread which must share its core does not hold up the others. */
 #pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(max : failure)
     for (uint64_t k = 0; k < parts; k++) {
-        uint64_t first = length * k / parts;
-        wc_box part = *box;
-        part.start[axis] += first;
-        part.count[axis] = length * (k + 1) / parts - first;
+        wc_box part = wc_box_slice(box, axis, k, parts);
+        uint64_t first = part.start[axis] - box->start[axis];
         int number = wc_raw_read(array, &part, (char *)values + first * stride[axis] * size, stride);
         failure = WC_MAX(failure, number);
     }
