@@ -118,8 +118,6 @@ bool wc_encoder_stage(const wc_encoder *encoder, uint64_t round, bool keep, wc_c
         return false;
     if (keep && (*chunks)->scanned)
         return true;
-    for (size_t k = 0; k < *count; k++)
-        (*chunks)[k].scanned = false;
     double start = wc_clock();
     wc_status status = wc_scan(job->context, encoder->grid->type, &encoder->settings, *chunks, *count);
     wc_job_charge(job, WC_STAGE_SCAN, start);

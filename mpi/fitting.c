@@ -88,8 +88,6 @@ static bool settle_bound(fitting *self) {
 static wc_status scan_sampled(void *argument, wc_chunk *chunks, size_t count) {
     fitting *self = argument;
     const wc_encoder *encoder = self->encoder;
-    for (size_t k = 0; k < count; k++)
-        chunks[k].scanned = false;
     wc_status status = wc_scan(encoder->job->context, encoder->grid->type, &encoder->settings, chunks, count);
     for (size_t k = 0; status == WC_OK && k < count; k++)
         wc_range_merge(&self->found.range, &chunks[k].range);

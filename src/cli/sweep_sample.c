@@ -37,9 +37,6 @@ static bool read_box(wc_source *source, field_sample *sample, wc_chunk *box, wc_
 }
 
 static wc_status scan_boxes(wc_context *context, const wc_settings *settings, field_sample *sample) {
-    for (size_t k = 0; k < sample->count; k++) {
-        sample->boxes[k].scanned = false;
-    }
     wc_status status = wc_scan(context, sample->grid.type, settings, sample->boxes, sample->count);
     sample->range = wc_range_empty();
     for (size_t k = 0; k < sample->count; k++) {

@@ -2,8 +2,6 @@
 #include "table.h"
 #include "verify.h"
 
-#include <math.h>
-
 static void add_row(table *t, const wc_dataset_info *dataset, const finding *f) {
     const wc_comparison *c = &f->comparison;
     if (f->check != CHECK_BOUND) {
