@@ -22,7 +22,10 @@ SHAPES = [(64, 256, 256), (256, 256, 256), (512, 512, 512)]
 
 
 def pairs_of_calls(cupy, context, values, effort):
-    """Those of C have their arguments ready, so cffi's call is all that they add."""
+    """Those of C have their arguments ready, so cffi's call is all that they add.
+
+    A caller in C who has no array for the values must also ask for their shape first.
+    """
     settings, shape = make_settings({"abs": BOUND}, effort), to_shape(values.dtype, values.shape)
     room, out = cupy.empty(lib.wc_compress_bound(settings, shape), "u1"), cupy.empty_like(values)
     compress = partial(wavecompress.compress, values, abs=BOUND, effort=effort)
@@ -38,11 +41,12 @@ def pairs_of_calls(cupy, context, values, effort):
 
     compress_in_c = in_c(lib.wc_compress, settings, shape, values, room, room.size, ffi.new("size_t *"))
     decompress_in_c = in_c(lib.wc_decompress, packed, packed.size, out, out.nbytes)
+    find_shape = in_c(lib.wc_compressed_shape, packed, packed.size, ffi.new("wc_shape *"))
     return [
         (compress_in_c, partial(compress, out=room)),
         (compress_in_c, compress),
         (decompress_in_c, partial(decompress, out=out)),
-        (decompress_in_c, decompress),
+        (lambda: (find_shape(), decompress_in_c()), decompress),
     ]
 
 

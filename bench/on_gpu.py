@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from workbench import BOUNDS, Row, Workbench, finish, launcher, run, spell, start
+from workbench import BOUNDS, Row, Workbench, finish, run, spell, start
 
 CALLS, SLOW_CALLS = 21, 3
 EFFORTS = ("fast", "max")
-PEER_PATIENCE = 30
+PEER_PATIENCE = 60
+OUTPUTS, STEPS_PER_OUTPUT = 6, 500
 
 
 def rows_in(output: str) -> Iterator[Row]:
@@ -90,9 +91,11 @@ def cliffs(bench: Workbench) -> Iterator[Row]:
 
 
 def in_situ(bench: Workbench) -> Iterator[Row]:
-    program = bench.build / "bench/bench_in_situ"
-    with bench.raw_file((bench.edge,) * 3) as cube, tempfile.TemporaryDirectory() as disk:
+    edge, bound = bench.edge // 2, 1e-3 * float(np.ptp(next(iter(bench.fields.values()))))
+    with bench.raw_file((edge,) * 3) as cube, tempfile.TemporaryDirectory() as disk:
+        program = (bench.build / "bench/bench_in_situ", cube, edge, bound, OUTPUTS, STEPS_PER_OUTPUT)
         for storage, folder in (("scratch folder", bench.scratch), ("temporary folder", Path(disk))):
-            output = run(*launcher(4), program, cube, bench.edge, "1e-3", folder / "in-situ.h5")
-            for row in rows_in(output):
+            command = (*program, folder / "in-situ.h5")
+            rows = rows_in(run(*command, "fast", "default", "fast-at-once", "plain"))
+            for row in (*rows, *peer_rows("the ZFP filter", *command, "zfp")):
                 yield {"storage": storage} | row

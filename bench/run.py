@@ -30,7 +30,7 @@ PARTS = {
     "scaling": ("Weak scaling on the CPU, one thread a rank, seconds", scaling),
     "growth": ("One rank under --memory 512M, as the field grows tenfold", growth),
     "folders": ("One rank, as a folder of 16 KiB fields grows tenfold", folders),
-    "in-situ": ("From device memory, seconds", in_situ),
+    "in-situ": ("The GPU example's solver on one rank, with its output", in_situ),
 }
 PEER_HELP = """a GPU compressor for the device part; may be repeated. It is called as PROGRAM FILE f32 PLANES
 ROWS COLUMNS REPEATS BOUND..., and prints a line of JSON for each bound as bench/device.c does. It may add

@@ -228,7 +228,8 @@ WC_API wc_status wc_compress_strided(wc_context *context, const wc_settings *set
                                      size_t capacity, size_t *size);
 
 /* Decodes only the chunks that a box touches. `shape` is that of the box, with the buffer's type and rank.
- * `start` is its first point, or NULL for the origin. `values` and `strides` are as above. */
+ * `start` is its first point, or NULL if the box must be the whole field. `values` and `strides` are as
+ * above. */
 WC_API wc_status wc_decompress_region(wc_context *context, const void *compressed, size_t size,
                                       const uint64_t *start, const wc_shape *shape, void *values,
                                       const int64_t *strides);

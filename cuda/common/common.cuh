@@ -70,6 +70,17 @@ WC_DEVICE unsigned warp_any_bits(unsigned value) {
 #endif
 }
 
+/* Joins a lane's bits of a word of a mask with those of so many lanes before it, 7 at most. Atomics on one
+ * word take turns, so only the word's last lane should make one. */
+WC_DEVICE uint32_t join_bits_before(unsigned lanes, uint32_t bits, uint32_t before) {
+    WC_UNROLL
+    for (uint32_t distance = 1; distance < 8; distance *= 2) {
+        uint32_t earlier = __shfl_up_sync(lanes, bits, distance);
+        bits |= distance <= before ? earlier : 0;
+    }
+    return bits;
+}
+
 /* Four neighbours, moved in as few accesses as their alignment allows. */
 template <class V> struct alignas(16) quad { V at[4]; };
 

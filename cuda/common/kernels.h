@@ -7,6 +7,7 @@
 extern "C" {
 #endif
 
+#include "src/backend/tails.h"
 #include "src/base/crc32c.h"
 #include "src/classic/ops.h"
 #include "src/entropy/exact.h"
@@ -102,13 +103,18 @@ typedef struct wc_gpu_batch {
     unsigned count;
 } wc_gpu_batch;
 
-/* A range in which zero stands for nothing seen. */
+/* As ordered integers, of which zero stands for nothing seen. */
+typedef struct wc_gpu_extremes {
+    unsigned long long not_low, high;
+} wc_gpu_extremes;
+
 typedef struct wc_gpu_range {
-    unsigned long long not_low, high; /* as ordered integers */
+    wc_gpu_extremes extremes;
     unsigned long long valid, zeros, any_bits, not_all_bits, fractions;
 } wc_gpu_range;
 
 enum {
+    WC_EXTREMES = 251, /* a prime, so that a field's regular parts are spread over all */
     WC_TAIL_BLOCK_POINTS = 8192
 };
 
@@ -132,8 +138,10 @@ typedef struct wc_gpu_checksum {
     uint32_t sum, blocks_done;
 } wc_gpu_checksum;
 
+/* `extremes` is NULL, or gets those of WC_EXTREMES shares of all the values. */
 void wc_launch_scan(cudaStream_t stream, wc_type type, const wc_validity *validity, const wc_view *views,
-                    unsigned count, uint64_t most_points, wc_gpu_range *ranges);
+                    unsigned count, uint64_t most_points, wc_gpu_range *ranges, wc_gpu_extremes *extremes);
+void wc_add_gpu_extremes(wc_tails *tails, const wc_gpu_extremes *extremes);
 wc_range wc_range_from_gpu(const wc_gpu_range *found, wc_type type);
 void wc_launch_tails(cudaStream_t stream, wc_type type, const wc_validity *validity, const wc_view *views,
                      unsigned count, unsigned blocks_per_view, const wc_gpu_tails *found);

@@ -17,6 +17,11 @@ static double from_ordered(uint64_t ordered) {
     return wc_bits_double(ordered >> 63 ? ordered << 1 >> 1 : ~ordered);
 }
 
+WC_DEVICE void widen(wc_gpu_extremes *extremes, total not_low, total high) {
+    atomicMax(&extremes->not_low, not_low);
+    atomicMax(&extremes->high, high);
+}
+
 template <class T> struct scanner {
     typedef typename T::real real;
     real least, most, fill, low, high;
@@ -71,7 +76,7 @@ template <class T> struct scanner {
             add(validity, run[k / 4].at[k % 4], false);
     }
 
-    __device__ __forceinline__ void report(wc_gpu_range *range) const {
+    __device__ __forceinline__ void report(wc_gpu_range *range, wc_gpu_extremes *share) const {
         total found[] = {others ? ~to_ordered(low) : 0, others ? to_ordered(high) : 0};
         total not_low = warp_max(found[0]), highest = warp_max(found[1]);
         total any = warp_or(any_bits), not_all = warp_or(~all_bits);
@@ -81,8 +86,9 @@ template <class T> struct scanner {
             return;
         if (any_fraction)
             range->fractions = 1;
-        atomicMax(&range->not_low, not_low);
-        atomicMax(&range->high, highest);
+        widen(&range->extremes, not_low, highest);
+        if (share)
+            widen(share, not_low, highest);
         atomicOr(&range->any_bits, any);
         atomicOr(&range->not_all_bits, not_all);
         atomicAdd(&range->valid, counted);
@@ -94,7 +100,7 @@ template <class T> struct scanner {
 template <class T>
 __global__ void __launch_bounds__(SCAN_THREADS)
     scan_views(wc_type type, const __grid_constant__ wc_validity validity, const wc_view *views,
-               wc_gpu_range *ranges) {
+               wc_gpu_range *ranges, wc_gpu_extremes *extremes) {
     typedef typename T::real real;
     /* The first views go last, and so are still in the cache for what follows. */
     unsigned number = gridDim.y - 1 - blockIdx.y;
@@ -135,14 +141,23 @@ __global__ void __launch_bounds__(SCAN_THREADS)
             scan.add(validity, T::wc_load(view.data, view_index(view, place), type), true);
         }
     }
-    scan.report(ranges + number);
+    unsigned warp = ((blockIdx.y * gridDim.x + blockIdx.x) * SCAN_THREADS + threadIdx.x) / WC_LANES;
+    scan.report(ranges + number, extremes ? extremes + warp % WC_EXTREMES : NULL);
 }
 
 void wc_launch_scan(cudaStream_t stream, wc_type type, const wc_validity *validity, const wc_view *views,
-                    unsigned count, uint64_t most_points, wc_gpu_range *ranges) {
+                    unsigned count, uint64_t most_points, wc_gpu_range *ranges, wc_gpu_extremes *extremes) {
     dim3 grid(blocks_for(most_points, SCAN_THREADS * SCAN_ROUNDS * 4), count);
-    (wc_is_double(type) ? scan_views<f64>
-                        : scan_views<f32>)<<<grid, SCAN_THREADS, 0, stream>>>(type, *validity, views, ranges);
+    (wc_is_double(type) ? scan_views<f64> : scan_views<f32>)<<<grid, SCAN_THREADS, 0, stream>>>(
+        type, *validity, views, ranges, extremes);
+}
+
+void wc_add_gpu_extremes(wc_tails *tails, const wc_gpu_extremes *extremes) {
+    for (const wc_gpu_extremes *share = extremes; share < extremes + WC_EXTREMES; share++)
+        if (share->high) {
+            wc_tail_add(&tails->end[0], from_ordered(~share->not_low), 0);
+            wc_tail_add(&tails->end[1], -from_ordered(share->high), 0);
+        }
 }
 
 wc_range wc_range_from_gpu(const wc_gpu_range *found, wc_type type) {
@@ -150,8 +165,8 @@ wc_range wc_range_from_gpu(const wc_gpu_range *found, wc_type type) {
     wc_range range = {INFINITY,        -INFINITY, found->valid,    found->zeros,
                       found->any_bits, all_bits,  found->fractions};
     if (found->valid > found->zeros) {
-        range.low = from_ordered(~found->not_low);
-        range.high = from_ordered(found->high);
+        range.low = from_ordered(~found->extremes.not_low);
+        range.high = from_ordered(found->extremes.high);
     }
     return range;
 }

@@ -17,16 +17,23 @@ enum size_rule {
     ANY_SIZES
 };
 
-/* A group's residuals, and what earlier groups say of it. */
-template <int BANDS> struct group {
-    int narrow[BANDS];
+/* A group's residuals, and what earlier groups say of it. With WIDE, see wc_is_mostly_wide(). */
+template <int BANDS, bool WIDE = false> struct group {
+    int narrow[BANDS], wide[WIDE ? BANDS : 1];
     wc_neighbours neighbours;
 
     __device__ __forceinline__ group(const level_walk<BANDS> &walk, uint32_t number) {
-        int16_t *place = walk.residual(number, 0);
-        for (int band = 0; band < BANDS; band++, place = walk.next_band(place))
-            narrow[band] = opaque(*place);
+        load_residuals(walk, number);
         neighbours = walk.neighbours(number);
+    }
+
+    __device__ __forceinline__ void load_residuals(const level_walk<BANDS> &walk, uint32_t number) {
+        int16_t *place = walk.residual(number, 0);
+        for (int band = 0; band < BANDS; band++, place = walk.next_band(place)) {
+            narrow[band] = opaque(*place);
+            if (WIDE)
+                wide[band] = *walk.wide_of(place);
+        }
     }
 
     /* Returns the cell's activity. */
@@ -43,7 +50,8 @@ template <int BANDS> struct group {
             else if (rule == PLAIN_SIZES)
                 so_far += (float)(abs(narrow[band]) & 0x7FFF);
             else if (narrow[band] == WC_WIDE)
-                so_far += wc_wide_size(wide_residual(chunk, walk.residual(number, band)), expectation);
+                so_far += WIDE ? wc_capped_size((float)wide[WIDE ? band : 0], expectation)
+                               : wc_wide_size(wide_residual(chunk, walk.residual(number, band)), expectation);
             else
                 so_far += narrow[band] == WC_ABSENT ? wc_absent_size(expectation, walk.carry)
                                                     : wc_narrow_size(narrow[band]);
@@ -76,12 +84,16 @@ WC_DEVICE uint32_t sum_plain_sizes(const level_walk<BANDS> &walk, uint32_t warp,
     return any;
 }
 
-template <int BANDS>
+template <bool WIDE, int BANDS>
 WC_DEVICE uint32_t sum_any_sizes(const wc_gpu_chunk &chunk, const level_walk<BANDS> &walk) {
     uint32_t any = 0;
+    group<BANDS, WIDE> next(walk, walk.span.first);
     for (uint32_t number = walk.span.first; number < walk.span.end; number++) {
         int fine_contexts[BANDS];
-        group<BANDS> cells(walk, number);
+        /* Only the residuals can be loaded ahead. */
+        group<BANDS, WIDE> cells = next;
+        cells.neighbours = walk.neighbours(number);
+        next.load_residuals(walk, min(number + 1, walk.span.end - 1));
         walk.activity[number * WC_LANES] = cells.find_contexts(chunk, walk, number, ANY_SIZES, fine_contexts);
         for (int band = 0; band < BANDS; band++)
             any |= cells.narrow[band] & 0x7FFF;
@@ -91,13 +103,14 @@ WC_DEVICE uint32_t sum_any_sizes(const wc_gpu_chunk &chunk, const level_walk<BAN
 }
 
 /* For one of the warps that share a stream. Returns whether it met a residual other than zero. */
+template <bool WIDE>
 WC_DEVICE bool find_activity(const wc_gpu_chunk &chunk, uint32_t stream, uint32_t warp, uint32_t warps) {
     uint32_t any = 0;
     for (int index = uniform(chunk.levels); index--;)
         walk_level(chunk, index, stream, [&](const auto &walk) {
             any |= walk.plain_sizes ? sum_plain_sizes(walk, warp, warps)
                    : warp           ? 0
-                                    : sum_any_sizes(chunk, walk);
+                                    : sum_any_sizes<WIDE>(chunk, walk);
         });
     __syncwarp();
     return __any_sync(ALL_LANES, any);

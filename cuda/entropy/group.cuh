@@ -3,10 +3,20 @@
 
 #include "cuda/common/common.cuh"
 
+#include <initializer_list>
+
 enum {
     STREAM_WARPS = WC_STREAM_TEAM,
     STREAM_THREADS = STREAM_WARPS * WC_LANES
 };
+
+/* Lossless float32 has residuals of over 16 bits in nearly every group, and so has kernels of its own. Under
+ * a pointwise bound each change of sign makes one, which is often enough for an encoder to gain too. */
+WC_INLINE bool wc_is_mostly_wide(const wc_gpu_chunk *chunk, bool encoding) {
+    const wc_quantizer *quantizer = &chunk->quantizer;
+    return quantizer->kind == WC_BITS && chunk->type == WC_FLOAT32 &&
+           (quantizer->step == 1 || (encoding && quantizer->low < 0 && quantizer->high > 0));
+}
 
 template <int BANDS> struct level_walk {
     wc_level lags; /* a copy, of which only what the contexts need stays in registers */
@@ -14,6 +24,7 @@ template <int BANDS> struct level_walk {
     float typical, scale[BANDS], carry;
     int16_t *residuals; /* the lane's, in the first band and group */
     float *activity;
+    uintptr_t wide_base; /* a 32-bit wide residual lies here plus twice the address of its narrow one */
     uint32_t band_bytes;
     bool plain_sizes; /* for an encoder: no size depends on its context */
 
@@ -28,6 +39,7 @@ template <int BANDS> struct level_walk {
         plain_sizes = uniform(carry == 0 && !(chunk.wide_levels >> index & 1));
         residuals = global(chunk.work.residuals) + lags.first_slot + lane_number();
         activity = global(chunk.work.activity) + (size_t)lags.first_group * WC_LANES + lane_number();
+        wide_base = (uintptr_t)chunk.work.wide - 2 * (uintptr_t)chunk.work.residuals;
         band_bytes = uniform(lags.groups) * WC_LANES * (uint32_t)sizeof(int16_t);
     }
 
@@ -37,6 +49,10 @@ template <int BANDS> struct level_walk {
 
     __device__ __forceinline__ int16_t *next_band(int16_t *place) const {
         return step_on(place, band_bytes, 1);
+    }
+
+    __device__ __forceinline__ int32_t *wide_of(const int16_t *place) const {
+        return global((int32_t *)(wide_base + 2 * (uintptr_t)place));
     }
 
     __device__ __forceinline__ wc_context_reach reach(uint32_t number) const {
@@ -96,10 +112,24 @@ template <class V> WC_DEVICE V &shared_at(uint32_t address) {
 }
 
 /* The streams of the coarse levels are the slowest, so those of all chunks start first. No blocks if no chunk
- * has a stream. */
-static inline dim3 stream_grid(const wc_gpu_batch *batch, unsigned per_block) {
+ * that is `wanted` has a stream. */
+template <class Choice>
+static dim3 stream_grid(const wc_gpu_batch *batch, unsigned per_block, Choice wanted) {
     uint32_t most = 0;
-    for (unsigned number = 0; number < batch->count; number++)
-        most = WC_MAX(most, batch->on_host[number].streams);
+    for (const wc_gpu_chunk *chunk = batch->on_host; chunk < batch->on_host + batch->count; chunk++)
+        most = WC_MAX(most, wanted(chunk) ? chunk->streams : 0);
     return dim3(batch->count, (unsigned)wc_divide_up(most, per_block));
+}
+
+/* `kernels` has the usual one, and that for chunks which are mostly wide. */
+static inline void launch_streams(const wc_gpu_batch *batch, bool encoding,
+                                  void (*const (&kernels)[2])(const wc_gpu_chunk *)) {
+    for (bool wide : {false, true}) {
+        dim3 grid = stream_grid(batch, STREAM_WARPS, [&](const wc_gpu_chunk *chunk) {
+            return wc_is_mostly_wide(chunk, encoding) == wide;
+        });
+        if (grid.y)
+            launch_behind(encoding ? WC_STREAMS_DELAY : 0, kernels[wide], grid, STREAM_THREADS, 0,
+                          batch->stream, batch->chunks);
+    }
 }

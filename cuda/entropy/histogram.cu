@@ -82,7 +82,10 @@ __global__ void __launch_bounds__(STREAM_THREADS)
     uint32_t(*own)[WC_TOKENS] = counts[warp_number()];
     for (unsigned bin = lane_number(); bin < WC_CONTEXTS * WC_TOKENS; bin += WC_LANES)
         own[bin / WC_TOKENS][bin % WC_TOKENS] = 0;
-    find_activity(chunk, blockIdx.y, warp_number(), STREAM_WARPS);
+    if (uniform(wc_is_mostly_wide(&chunk, true)))
+        find_activity<true>(chunk, blockIdx.y, warp_number(), STREAM_WARPS);
+    else
+        find_activity<false>(chunk, blockIdx.y, warp_number(), STREAM_WARPS);
     __syncthreads();
     total raw_bits = 0;
     for (int index = 0; index < chunk.levels; index++)
@@ -109,7 +112,7 @@ void wc_launch_measure(const wc_gpu_batch *batch) {
 }
 
 void wc_launch_token_count(const wc_gpu_batch *batch, wc_histogram *histogram) {
-    dim3 grid = stream_grid(batch, 1);
+    dim3 grid = stream_grid(batch, 1, [](const wc_gpu_chunk *) { return true; });
     if (grid.y)
         count_streams<<<grid, STREAM_THREADS, 0, batch->stream>>>(batch->chunks, histogram);
 }

@@ -155,7 +155,33 @@ WC_DEVICE void read_rest(warp_reader &reader, const wc_gpu_chunk &chunk, float e
     size = more ? found_size : size;
 }
 
-template <bool MARKED, int BANDS>
+/* The same for a chunk that is mostly wide. */
+WC_DEVICE void read_wide_rest(warp_reader &reader, const wc_gpu_chunk &chunk, float expectation,
+                              const int16_t *place, int32_t *wide, int32_t &narrow, float &size) {
+    bool more = narrow < 0;
+    int token = more ? narrow >> 24 & (WC_TOKENS - 1) : WC_ZERO_TOKEN;
+    int shift = more ? wc_shift_of(wc_fine_context(expectation)) : 0;
+    bool escaped = token == WC_ESCAPE;
+    reader.top_up();
+    int length = escaped ? (int)(reader.state % (1 << WC_LENGTH_BITS)) : wc_token_bits(token) + shift;
+    uint64_t first = escaped ? 0 : (uint64_t)(wc_token_rank(token) - 1) << min(shift, 32);
+    if (__builtin_expect(
+            __any_sync(ALL_LANES, length > 32 || (first + (UINT64_C(1) << min(length, 32)) - 1) >> 32), 0)) {
+        read_rest(reader, chunk, expectation, place, narrow, size);
+        return;
+    }
+    reader.bits(escaped ? WC_LENGTH_BITS : 0);
+    uint32_t raw = reader.bits(wc_round_bits(length, 0));
+    raw |= reader.bits(wc_round_bits(length, 1)) << WC_WORD_BITS;
+    int residual = wc_unzigzag32((uint32_t)first + raw);
+    bool fits = wc_is_narrow(residual);
+    if (!fits)
+        *wide = residual;
+    narrow = !more ? narrow : fits ? residual : WC_WIDE;
+    size = !more ? size : wc_capped_size((float)residual, expectation);
+}
+
+template <bool MARKED, bool WIDE, int BANDS>
 WC_DEVICE void read_level(warp_reader &reader, uint32_t tables, const wc_gpu_chunk &chunk, int index,
                           const level_walk<BANDS> &walk) {
     int sharp = chunk.sharp;
@@ -174,7 +200,9 @@ WC_DEVICE void read_level(warp_reader &reader, uint32_t tables, const wc_gpu_chu
             int32_t narrow =
                 reader.token(tables, sharp, absent ? WC_IDLE : wc_context_of(wc_fine_context(expectation)));
             float size = wc_bits_float(narrow & 0xFFFF0000);
-            if (__builtin_expect(__any_sync(ALL_LANES, narrow < 0), 0))
+            if (WIDE)
+                read_wide_rest(reader, chunk, expectation, place, walk.wide_of(place), narrow, size);
+            else if (__builtin_expect(__any_sync(ALL_LANES, narrow < 0), 0))
                 read_rest(reader, chunk, expectation, place, narrow, size);
             *place = (int16_t)narrow;
             so_far += absent ? wc_absent_size(expectation, walk.carry) : size;
@@ -199,6 +227,7 @@ WC_DEVICE void clear_stream(const wc_gpu_chunk &chunk, uint32_t stream) {
     }
 }
 
+template <bool WIDE>
 WC_DEVICE bool read_stream(const wc_gpu_chunk &chunk, uint32_t tables, uint32_t window, uint32_t stream) {
     warp_reader reader(chunk.parts + stream, window);
     bool sound = __all_sync(ALL_LANES, reader.state >= WC_STATE_FLOOR), enough = false;
@@ -208,21 +237,22 @@ WC_DEVICE bool read_stream(const wc_gpu_chunk &chunk, uint32_t tables, uint32_t 
             if (enough)
                 return;
             if (uniform(walk.lags.ragged || walk.carry > 0))
-                read_level<true>(reader, tables, chunk, index, walk);
+                read_level<true, WIDE>(reader, tables, chunk, index, walk);
             else
-                read_level<false>(reader, tables, chunk, index, walk);
+                read_level<false, WIDE>(reader, tables, chunk, index, walk);
         });
         sound = uniform(reader.position() <= reader.part->size);
     }
     return enough || (sound && reader.state == WC_STATE_FLOOR && reader.position() == reader.part->size);
 }
 
+template <bool WIDE>
 __global__ void __launch_bounds__(STREAM_THREADS, 4) decode_streams(const wc_gpu_chunk *chunks) {
     __shared__ read_tables tables;
     /* Every lane reads a word, whether it takes one or not. */
     __shared__ uint32_t windows[STREAM_WARPS][WINDOW_BYTES / 4 + 1];
     const wc_gpu_chunk &chunk = chunks[blockIdx.x];
-    if (blockIdx.y * STREAM_WARPS >= chunk.streams)
+    if (blockIdx.y * STREAM_WARPS >= chunk.streams || wc_is_mostly_wide(&chunk, false) != WIDE)
         return;
     for (unsigned at = threadIdx.x; at < sizeof tables.token / sizeof(uint4); at += STREAM_THREADS)
         ((uint4 *)tables.token)[at] = __ldg((const uint4 *)chunk.tables->token + at);
@@ -236,12 +266,11 @@ __global__ void __launch_bounds__(STREAM_THREADS, 4) decode_streams(const wc_gpu
         return;
     if (uniform(!chunk.parts[stream].size))
         clear_stream(chunk, stream);
-    else if (!read_stream(chunk, shared_address(&tables), shared_address(windows[warp_number()]), stream))
+    else if (!read_stream<WIDE>(chunk, shared_address(&tables), shared_address(windows[warp_number()]),
+                                stream))
         *chunk.damaged = 1;
 }
 
 void wc_launch_stream_decode(const wc_gpu_batch *batch) {
-    dim3 grid = stream_grid(batch, STREAM_WARPS);
-    if (grid.y)
-        decode_streams<<<grid, STREAM_THREADS, 0, batch->stream>>>(batch->chunks);
+    launch_streams(batch, false, {decode_streams<false>, decode_streams<true>});
 }

@@ -39,7 +39,7 @@ static __device__ __noinline__ warp_writer write_any(warp_writer writer, const w
     return writer;
 }
 
-/* The next two have no branches. They return false if the residual is not
+/* The next three have no branches. They return false if the residual is not
  * for them after all, and what they wrote must then be dropped. */
 WC_DEVICE bool write_small(warp_writer &writer, const write_tables &tables, int fine_context, int narrow,
                            bool absent) {
@@ -62,9 +62,40 @@ WC_DEVICE bool write_usual(warp_writer &writer, const write_tables &tables, int 
     return made.most && token != WC_ESCAPE && count <= WC_WORD_BITS && narrow != WC_WIDE;
 }
 
+WC_DEVICE bool write_wide(warp_writer &writer, const write_tables &tables, int fine_context, int residual,
+                          bool absent) {
+    int shift = absent ? 0 : max((fine_context - WC_FOLD + 2) >> 1, 0);
+    uint32_t code = absent ? 0 : wc_zigzag32(residual);
+    int token = wc_token_of((int)min(__funnelshift_rc(code, 0, shift), WC_TOKEN_REACH) + 1);
+    const token_code *token_codes = tables.of_token[absent ? WC_IDLE : wc_context_of(fine_context)];
+    token = token_codes[token].most ? token : WC_ESCAPE;
+    bool escaped = token == WC_ESCAPE;
+    int count = escaped ? 32 - __clz(code) : wc_token_bits(token) + shift;
+    uint32_t raw = escaped ? code : code - __funnelshift_lc(0, wc_token_rank(token) - 1, shift);
+    writer.bits(raw >> WC_WORD_BITS, wc_round_bits(count, 1));
+    writer.bits((uint16_t)raw, wc_round_bits(count, 0));
+    writer.bits(escaped ? count : 0, escaped ? WC_LENGTH_BITS : 0);
+    writer.token(load_token_code(token_codes + token));
+    return count <= 2 * WC_WORD_BITS;
+}
+
 template <bool MARKED, int BANDS>
-WC_DEVICE bool write_group(warp_writer &writer, const write_tables &tables, const int narrow[BANDS],
+WC_DEVICE bool write_group(warp_writer &writer, const write_tables &tables, const group<BANDS, true> &cells,
                            const int fine_contexts[BANDS]) {
+    bool written = true;
+    WC_UNROLL
+    for (int band = BANDS - 1; band >= 0; band--) {
+        int narrow = cells.narrow[band];
+        written &= write_wide(writer, tables, fine_contexts[band],
+                              narrow == WC_WIDE ? cells.wide[band] : narrow, narrow == WC_ABSENT);
+    }
+    return __all_sync(ALL_LANES, written);
+}
+
+template <bool MARKED, int BANDS>
+WC_DEVICE bool write_group(warp_writer &writer, const write_tables &tables, const group<BANDS, false> &cells,
+                           const int fine_contexts[BANDS]) {
+    const int *narrow = cells.narrow;
     unsigned large = 0;
     for (int band = 0; band < BANDS; band++) {
         bool small = (uint32_t)narrow[band] + SMALL_REACH <= 2 * SMALL_REACH && fine_contexts[band] < WC_FOLD;
@@ -89,22 +120,22 @@ WC_DEVICE bool write_group(warp_writer &writer, const write_tables &tables, cons
     return __all_sync(ALL_LANES, written);
 }
 
-template <bool MARKED, int BANDS>
+template <bool MARKED, bool WIDE, int BANDS>
 WC_DEVICE void write_level(warp_writer &writer, const wc_gpu_chunk &chunk, const write_tables &tables,
                            const level_walk<BANDS> &walk) {
-    group<BANDS> next(walk, walk.span.end - 1);
+    group<BANDS, WIDE> next(walk, walk.span.end - 1);
     for (uint32_t number = walk.span.end; number-- > walk.span.first;) {
         int fine_contexts[BANDS];
-        group<BANDS> cells = next;
+        group<BANDS, WIDE> cells = next;
         if (!MARKED)
             cells.find_contexts(chunk, walk, number, ALL_PRESENT, fine_contexts);
-        else if (walk.plain_sizes)
+        else if (!WIDE && walk.plain_sizes)
             cells.find_contexts(chunk, walk, number, PLAIN_SIZES, fine_contexts);
         else
             cells.find_contexts(chunk, walk, number, ANY_SIZES, fine_contexts);
-        next = group<BANDS>(walk, number - (number > walk.span.first));
+        next = group<BANDS, WIDE>(walk, number - (number > walk.span.first));
         warp_writer tried = writer;
-        if (__builtin_expect(write_group<MARKED, BANDS>(tried, tables, cells.narrow, fine_contexts), 1)) {
+        if (__builtin_expect(write_group<MARKED, BANDS>(tried, tables, cells, fine_contexts), 1)) {
             writer = tried;
             continue;
         }
@@ -129,10 +160,11 @@ WC_DEVICE void make_tables(write_tables &tables, const wc_gpu_chunk &chunk) {
     }
 }
 
-__global__ void __launch_bounds__(STREAM_THREADS, 3) encode_streams(const wc_gpu_chunk *chunks) {
+template <bool WIDE>
+__global__ void __launch_bounds__(STREAM_THREADS, WIDE ? 2 : 3) encode_streams(const wc_gpu_chunk *chunks) {
     __shared__ write_tables tables;
     const wc_gpu_chunk &chunk = chunks[blockIdx.x];
-    if (blockIdx.y * STREAM_WARPS >= chunk.streams)
+    if (blockIdx.y * STREAM_WARPS >= chunk.streams || wc_is_mostly_wide(&chunk, true) != WIDE)
         return;
     make_tables(tables, chunk);
     __syncthreads();
@@ -145,13 +177,13 @@ __global__ void __launch_bounds__(STREAM_THREADS, 3) encode_streams(const wc_gpu
     uint32_t room = (uint32_t)WC_MIN(part.size / 2, UINT32_MAX);
     warp_writer writer = {(uint16_t *)(part.bytes + part.size) - room, room, WC_STATE_FLOOR, lanes_before()};
     const write_tables &lookup = shared_at<write_tables>(shared_address(&tables));
-    if (find_activity(chunk, stream, 0, 1)) {
+    if (find_activity<WIDE>(chunk, stream, 0, 1)) {
         for (int index = 0, levels = uniform(chunk.levels); index < levels; index++)
             walk_level(chunk, index, stream, [&](const auto &walk) {
-                if (uniform(walk.lags.ragged || !walk.plain_sizes))
-                    write_level<true>(writer, chunk, lookup, walk);
+                if (WIDE || uniform(walk.lags.ragged || !walk.plain_sizes))
+                    write_level<true, WIDE>(writer, chunk, lookup, walk);
                 else
-                    write_level<false>(writer, chunk, lookup, walk);
+                    write_level<false, WIDE>(writer, chunk, lookup, walk);
             });
         writer.finish();
     }
@@ -160,8 +192,5 @@ __global__ void __launch_bounds__(STREAM_THREADS, 3) encode_streams(const wc_gpu
 }
 
 void wc_launch_stream_encode(const wc_gpu_batch *batch) {
-    dim3 grid = stream_grid(batch, STREAM_WARPS);
-    if (grid.y)
-        launch_behind(WC_STREAMS_DELAY, encode_streams, grid, STREAM_THREADS, 0, batch->stream,
-                      batch->chunks);
+    launch_streams(batch, true, {encode_streams<false>, encode_streams<true>});
 }

@@ -213,12 +213,23 @@ template <class T> struct ragged_source : plain_source<T, false> {
         }
         exact &= ((1U << columns) - 1) * 0x11111111U & __funnelshift_lc(~0U, 0, WC_PATCH_COLUMNS * rows);
         found.exact += __popc(exact);
-        uint32_t row = bar.z * bars.size[1] + bar.y + patch * (bars.flat ? WC_PATCH_HEIGHT : bars.size[1]);
-        for (uint32_t *word = global(plain::chunk.work.mask) + (row * mask_pitch + bar.x / 32); exact;
-             word += mask_pitch, exact >>= WC_PATCH_COLUMNS)
-            if (exact % 16)
-                atomicOr(word, exact % 16 << bar.x % 32);
+        if (__any_sync(ALL_LANES, exact))
+            mask_patch(patch, exact);
         return sum;
+    }
+
+    /* `exact` has four bits for each row. */
+    __device__ __forceinline__ void mask_patch(uint32_t patch, uint32_t exact) const {
+        uint32_t row = bar.z * bars.size[1] + bar.y + patch * (bars.flat ? WC_PATCH_HEIGHT : bars.size[1]);
+        uint32_t before = bar.patches ? min(bar.chained, bar.x % 32 / WC_PATCH_COLUMNS) : 0;
+        bool last = !__shfl_down_sync(ALL_LANES, before, 1) || lane_number() == WC_LANES - 1;
+        uint32_t *word = global(plain::chunk.work.mask) + (row * mask_pitch + bar.x / 32);
+        WC_UNROLL
+        for (uint32_t y = 0; y < WC_PATCH_HEIGHT; y++, word += mask_pitch, exact >>= WC_PATCH_COLUMNS) {
+            uint32_t bits = join_bits_before(ALL_LANES, exact % 16 << bar.x % 32, before);
+            if (last && bits)
+                atomicOr(word, bits);
+        }
     }
 };
 

@@ -76,6 +76,7 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
     const row_block<T> &block;
     const row_plane<T> &plane;
     point_results<T> &found;
+    uint32_t missing; /* the run's points that are yet to enter the mask, as its bits lie from the first on */
 
     __device__ __forceinline__ int row() const {
         return 2 * y + EVEN / WC_AXIS_Y % 2;
@@ -181,6 +182,13 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
         }
     }
 
+    /* In the halo, such a point takes its prediction. */
+    __device__ __forceinline__ bool is_missing_on_fine_lattice(const typename T::wc_point_quantizer &rule,
+                                                               real value) const {
+        return (isnan(value) || value == rule.fill || value == rule.zero) &&
+               block.chunk.quantizer.kind == WC_FINE;
+    }
+
     /* The common case of wc_quantize(). A halo point that could be coded like any other comes out the same,
      * except that its error does not count. */
     template <int OWN> __device__ __forceinline__ void quantize(const real predictions[CELLS], band &cells) {
@@ -195,8 +203,7 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
         for (int k = 0; k < CELLS; k++)
             usual &= fits[k];
         if (!usual || owned < 2 * CELLS - 1) {
-            /* Missing points come in crowds, so those of one word of the mask are marked together. */
-            uint32_t missing = 0, shift = block.level.shift[2];
+            uint32_t shift = block.level.shift[2];
             WC_UNROLL
             for (int k = 0; k < CELLS; k++) {
                 if (x + k > columns.of(OWN, 2)) {
@@ -204,20 +211,16 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
                 } else if (!fits[k] && 2 * k < owned && shift <= 2 &&
                            !T::wc_is_coded(&rule, cells.points.at[k], false)) {
                     points[k] = {T::wc_settle(&rule, predictions[k]), 0, WC_ABSENT};
-                    missing |= 1U << (2 * k << shift);
+                    missing |= 1U << ((2 * k + OWN % 2) << shift);
+                } else if (!BITS && 2 * k >= owned && is_missing_on_fine_lattice(rule, cells.points.at[k])) {
+                    real settled = T::wc_settle(&rule, predictions[k]);
+                    points[k] = {T::wc_clamp(&rule, T::wc_steps_on(&rule, WC_FINE, settled, 0)), 0, 0};
                 } else if (__builtin_expect(!fits[k], 0)) {
                     points[k] =
                         quantize_unusual(block, OWN, plane.z, y, x + k, predictions[k], cells.points.at[k]);
                     found.exact += points[k].narrow == WC_ABSENT;
                 }
                 points[k].error = 2 * k < owned ? points[k].error : 0;
-            }
-            if (missing) {
-                uint32_t first = (2 * x + OWN % 2) << shift, width = wc_mask_row_words(block.chunk.extent);
-                atomicOr(global(plane.mask) +
-                             (((uint32_t)row() << block.level.shift[1]) * width + first / 32),
-                         missing << first % 32);
-                found.exact += __popc(missing);
             }
         }
         for (int k = 0; k < CELLS; k++) {
@@ -302,6 +305,19 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
             fill_margins<WC_STENCIL_REACH - 1, WC_STENCIL_REACH>(to, run, x == 0, room - 1);
     }
 
+    /* Missing points come in crowds, so those of one word of the mask are marked together. */
+    __device__ __forceinline__ void mask_missing(unsigned lanes) const {
+        uint32_t shift = block.level.shift[2], first = 2 * x << shift, run = 2 * CELLS << shift;
+        uint32_t bits = join_bits_before(lanes, missing << first % 32,
+                                         min(first % 32 / (2 * CELLS) >> shift, lane_number()));
+        bool last = (first + run) % 32 == 0 || x + CELLS > columns.even || lane_number() == WC_LANES - 1;
+        uint32_t width = wc_mask_row_words(block.chunk.extent);
+        if (last && bits)
+            atomicOr(global(plane.mask) + (((uint32_t)row() << block.level.shift[1]) * width + first / 32),
+                     bits);
+        found.exact += __popc(missing);
+    }
+
     /* What a later round will be the first to read. */
     __device__ __forceinline__ void prefetch(int rows_ahead) const {
         row_coder later = *this;
@@ -348,6 +364,7 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
         }
         if (EVEN)
             __syncthreads();
+        unsigned lanes = FORWARD ? __ballot_sync(ALL_LANES, active) : 0;
         if (!active)
             return;
         real near[CELLS + 3];
@@ -358,5 +375,7 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
         taps::template sum_fresh_pairs<EVEN + 1>(near, odd.sums);
         finish_band<EVEN + 1>(odd);
         hand_on(even.points, odd.points);
+        if (FORWARD && __any_sync(lanes, missing))
+            mask_missing(lanes);
     }
 };

@@ -3,7 +3,7 @@
 
 enum {
     UPLOAD_ALIGNMENT = 16,
-    PATIENCE = 1000
+    PATIENCE = 20000 /* rounds, which take longer than any usual step */
 };
 
 size_t wc_batch_size(uint64_t chunk_points) {
@@ -47,6 +47,11 @@ void wc_queue_fetch(wc_queue *queue, const void *memory, size_t size) {
     cudaMemcpyAsync(queue->result, memory, size, cudaMemcpyDeviceToHost, queue->stream);
 }
 
+void wc_queue_follow(const wc_queue *queue, cudaStream_t later, cudaStream_t earlier) {
+    cudaEventRecord(queue->meeting, earlier);
+    cudaStreamWaitEvent(later, queue->meeting, 0);
+}
+
 wc_gpu_batch wc_queue_batch(const wc_context *context, const wc_queue *queue) {
     const wc_gpu *gpu = context->state;
     return (wc_gpu_batch){queue->stream, gpu->constants, wc_queue_on_device(queue, queue->chunks),
@@ -75,6 +80,7 @@ static wc_queue *queue_of(const wc_run *self, size_t batch) {
 
 /* Errors of launches and queued copies stay with the runtime, so one check serves a whole step. */
 static wc_status take_step(const wc_run *self, wc_queue *queue) {
+    queue->follows_on = false;
     wc_status status = self->steps[queue->step++](self->context, queue, self->call);
     return status ? status : wc_gpu_check(self->context, cudaGetLastError(), "starting a kernel");
 }
@@ -100,7 +106,7 @@ static wc_status advance(wc_run *self) {
         wc_queue *queue = queue_of(self, batch);
         if (batch > self->oldest && queue_of(self, batch - 1)->step <= queue->step)
             continue;
-        cudaError_t error = cudaStreamQuery(queue->stream);
+        cudaError_t error = queue->follows_on ? cudaSuccess : cudaStreamQuery(queue->stream);
         if (error == cudaErrorNotReady)
             continue;
         wc_status status = wc_gpu_check(self->context, error, "running a kernel");

@@ -7,6 +7,7 @@ typedef struct decode_call {
     const uint32_t *shape;
     int coarsen;
     const wc_stored *chunks;
+    size_t count;
     const wc_error **failures;
 } decode_call;
 
@@ -87,7 +88,30 @@ static void place_batch(wc_queue *queue, wc_arena *arena) {
     }
 }
 
-static wc_status decode_chunks(wc_context *context, wc_queue *queue, void *argument) {
+static bool is_last(const decode_call *call, const wc_queue *queue) {
+    return queue->first + queue->count == call->count;
+}
+
+static wc_status restore_values(wc_context *context, wc_queue *queue, void *argument) {
+    wc_gpu_batch batch = wc_queue_batch(context, queue);
+    wc_status status = wc_launch_methods(context, queue, false);
+    if (status)
+        return status;
+    wc_launch_stored_values(&batch);
+    uint64_t longest = 0;
+    for (size_t number = 0; number < queue->count; number++)
+        longest = WC_MAX(longest, queue->checksums[number].size);
+    /* No later batch would hide the last one's checksums. */
+    bool beside = is_last(argument, queue);
+    wc_launch_checksums(beside ? queue->beside : queue->stream, batch.constants,
+                        wc_queue_on_device(queue, queue->checksums), batch.count, longest);
+    if (beside)
+        wc_queue_follow(queue, queue->stream, queue->beside);
+    return WC_OK;
+}
+
+/* Streams are slow and take little of the GPU, so those of all batches start before any transform. */
+static wc_status decode_streams(wc_context *context, wc_queue *queue, void *argument) {
     const decode_call *call = argument;
     wc_gpu *gpu = context->state;
     read_headers(gpu, queue, call);
@@ -98,25 +122,23 @@ static wc_status decode_chunks(wc_context *context, wc_queue *queue, void *argum
         return status;
     place_batch(queue, &queue->work);
     wc_prepare_methods(queue, NULL);
-
-    wc_gpu_checksum *checksums = wc_queue_upload(queue, queue->count * sizeof *checksums);
-    size_t longest = 0;
+    wc_gpu_checksum *checksums = queue->checksums = wc_queue_upload(queue, queue->count * sizeof *checksums);
     for (size_t number = 0; number < queue->count; number++) {
         const wc_stored *stored = &call->chunks[queue->first + number];
+        queue->follows_on |= queue->chunks[number].streams > 0;
         checksums[number] = (wc_gpu_checksum){(uint8_t *)stored->bytes, stored->size,
                                               &((chunk_readback *)queue->result)[number].bad_checksum, 0, 0};
-        longest = WC_MAX(longest, stored->size);
     }
     wc_gpu_batch batch = wc_queue_batch(context, queue);
     wc_queue_send(queue);
+    if (is_last(call, queue))
+        wc_queue_follow(queue, queue->beside, queue->stream);
     wc_launch_segments(&batch, true);
     wc_launch_stream_decode(&batch);
-    if ((status = wc_launch_methods(context, queue, false)))
-        return status;
-    wc_launch_stored_values(&batch);
-    wc_launch_checksums(queue->stream, gpu->constants, wc_queue_on_device(queue, checksums), batch.count,
-                        longest);
-    return WC_OK;
+    if (queue->follows_on)
+        return WC_OK;
+    queue->step++;
+    return restore_values(context, queue, argument);
 }
 
 static wc_status judge(wc_context *context, wc_queue *queue, void *argument) {
@@ -134,7 +156,7 @@ static wc_status judge(wc_context *context, wc_queue *queue, void *argument) {
 
 wc_status wc_gpu_decode(wc_context *context, wc_type type, const uint32_t shape[3], int coarsen,
                         const wc_stored *chunks, size_t count, const wc_error **failures) {
-    static wc_step *const steps[] = {fetch_headers, decode_chunks, judge, NULL};
-    decode_call call = {type, shape, coarsen, chunks, failures};
+    static wc_step *const steps[] = {fetch_headers, decode_streams, restore_values, judge, NULL};
+    decode_call call = {type, shape, coarsen, chunks, count, failures};
     return wc_run_batches(context, count, wc_batch_size(wc_points(shape)), steps, &call, NULL);
 }

@@ -40,13 +40,15 @@ typedef struct wc_queue {
     wc_op_lists op_lists;
     const wc_gpu_constants *constants;
     wc_plan *plans;
-    wc_gpu_chunk *chunks; /* in the upload, like the next */
+    wc_gpu_chunk *chunks; /* in the upload, like the next three */
+    wc_gpu_checksum *checksums;
     struct wc_gpu_crew *crews;
     struct wc_gpu_tiles *tiles;
     unsigned crew_count, tiles_count;
 
     size_t first, count; /* the batch, among the call's chunks */
     int step;            /* the next one */
+    bool follows_on;     /* set by a step whose successor need not wait for the device */
     void *result;        /* what that step waits for */
 } wc_queue;
 
@@ -128,6 +130,9 @@ void *wc_queue_put(wc_queue *queue, const void *bytes, size_t size);
 void wc_queue_fetch(wc_queue *queue, const void *memory, size_t size);
 wc_gpu_batch wc_queue_batch(const wc_context *context, const wc_queue *queue);
 
+/* Makes one of the queue's two streams wait for what the other has so far. */
+void wc_queue_follow(const wc_queue *queue, cudaStream_t later, cudaStream_t earlier);
+
 /* Of a chunk that an encoder has been through. */
 const wc_measures *wc_queue_measures(const wc_queue *queue, size_t number);
 
@@ -165,7 +170,7 @@ void wc_describe_tables(wc_queue *queue, size_t number, const wc_tables *shared,
 void wc_place_arrays(wc_arena *arena, wc_gpu_chunk *chunk, const wc_plan *plan, bool encoding);
 
 wc_status wc_gpu_scan(wc_context *context, wc_type type, const wc_validity *validity, const wc_view *views,
-                      size_t count, wc_range *ranges);
+                      size_t count, wc_range *ranges, wc_tails *seen);
 wc_status wc_gpu_find_tails(wc_context *context, wc_type type, const wc_validity *validity,
                             const wc_view *views, size_t count, wc_tails *tails);
 wc_status wc_gpu_count_tokens(wc_context *context, const wc_codebook *codebook, const wc_chunk_job *jobs,

@@ -138,11 +138,6 @@ static void place_parts(wc_queue *queue, size_t number) {
         wc_gpu_method_of(plan->method)->place_own_parts(queue, number, parts);
 }
 
-static void follow(const wc_queue *queue, cudaStream_t later, cudaStream_t earlier) {
-    cudaEventRecord(queue->meeting, earlier);
-    cudaStreamWaitEvent(later, queue->meeting, 0);
-}
-
 static wc_status code_parts(wc_context *context, wc_queue *queue, void *argument) {
     const wc_codebook *codebook = ((const encode_call *)argument)->codebook;
     finish_plans(queue, codebook);
@@ -164,14 +159,14 @@ static wc_status code_parts(wc_context *context, wc_queue *queue, void *argument
     wc_gpu_batch masks = batch;
     masks.stream = queue->beside;
     if (segments)
-        follow(queue, queue->beside, queue->stream);
+        wc_queue_follow(queue, queue->beside, queue->stream);
     wc_launch_segments(&masks, false);
     wc_launch_stream_encode(&batch);
     for (wc_method method = WC_FIRST_METHOD; method < WC_METHOD_END; method++)
         if (wc_gpu_method_of(method)->launch_own_streams)
             wc_gpu_method_of(method)->launch_own_streams(context, queue);
     if (segments)
-        follow(queue, queue->stream, queue->beside);
+        wc_queue_follow(queue, queue->stream, queue->beside);
     return WC_OK;
 }
 

@@ -17,11 +17,14 @@ typedef struct scan_call {
     const wc_validity *validity;
     const wc_view *views;
     wc_range *ranges;
+    wc_tails *seen;
 } scan_call;
 
 static wc_status start_scan(wc_context *context, wc_queue *queue, void *argument) {
     const scan_call *call = argument;
-    size_t views_size = queue->count * sizeof(wc_view), size = queue->count * sizeof(wc_gpu_range);
+    size_t views_size = queue->count * sizeof(wc_view);
+    size_t size =
+        queue->count * sizeof(wc_gpu_range) + (call->seen ? WC_EXTREMES * sizeof(wc_gpu_extremes) : 0);
     wc_status status = wc_queue_reserve(context, queue, views_size + size + WC_GPU_ALIGNMENT, size);
     if (status)
         return status;
@@ -29,7 +32,8 @@ static wc_status start_scan(wc_context *context, wc_queue *queue, void *argument
     wc_gpu_range *ranges = wc_queue_on_device(queue, wc_queue_upload(queue, size));
     wc_queue_send(queue);
     wc_launch_scan(queue->stream, call->type, call->validity, views, (unsigned)queue->count,
-                   most_points(call->views + queue->first, queue->count), ranges);
+                   most_points(call->views + queue->first, queue->count), ranges,
+                   call->seen ? (wc_gpu_extremes *)(ranges + queue->count) : NULL);
     wc_queue_fetch(queue, ranges, size);
     return WC_OK;
 }
@@ -37,16 +41,18 @@ static wc_status start_scan(wc_context *context, wc_queue *queue, void *argument
 static wc_status finish_scan(wc_context *context, wc_queue *queue, void *argument) {
     (void)context;
     const scan_call *call = argument;
+    const wc_gpu_range *ranges = queue->result;
     for (size_t number = 0; number < queue->count; number++)
-        call->ranges[queue->first + number] =
-            wc_range_from_gpu((const wc_gpu_range *)queue->result + number, call->type);
+        call->ranges[queue->first + number] = wc_range_from_gpu(ranges + number, call->type);
+    if (call->seen)
+        wc_add_gpu_extremes(call->seen, (const wc_gpu_extremes *)(ranges + queue->count));
     return WC_OK;
 }
 
 wc_status wc_gpu_scan(wc_context *context, wc_type type, const wc_validity *validity, const wc_view *views,
-                      size_t count, wc_range *ranges) {
+                      size_t count, wc_range *ranges, wc_tails *seen) {
     static wc_step *const steps[] = {start_scan, finish_scan, NULL};
-    scan_call call = {type, validity, views, ranges};
+    scan_call call = {type, validity, views, ranges, seen};
     return wc_run_batches(context, count, SCAN_BATCH, steps, &call, NULL);
 }
 

@@ -117,7 +117,8 @@ static void compute(void *user, uint64_t round, wc_error *error) {
         return;
     if (self->pass.rescan || !chunks->scanned) {
         double start = wc_clock();
-        wc_status status = wc_scan(job->context, encoder->grid->type, &encoder->settings, chunks, count);
+        wc_status status =
+            wc_scan(job->context, encoder->grid->type, &encoder->settings, chunks, count, NULL);
         wc_job_charge(job, WC_STAGE_SCAN, start);
         if (!wc_error_check(error, job->context, status))
             return;

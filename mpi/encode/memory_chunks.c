@@ -4,9 +4,11 @@
 
 #include <stdlib.h>
 
-/* The memory is the simulation's first, so copies are kept between passes only up to this size. */
 enum {
-    MOST_COPIED_BYTES = 1 << 30
+    /* The memory is the simulation's first, so copies are kept between passes only up to this size. */
+    MOST_COPIED_BYTES = 1 << 30,
+    /* A GPU codes this in half a millisecond, which is also what each further round costs. */
+    GPU_ROUND_BYTES = 512 << 20
 };
 
 static wc_place owned_place(const wc_memory_chunks *self, uint64_t k) {
@@ -83,13 +85,17 @@ static void plan(wc_memory_chunks *self) {
     wc_demand demand = {.host_per_chunk = slot_size + 2 * coded, .device_per_chunk = slot_size + coded};
     wc_tiling_request limits = {0};
     uint64_t total = wc_box_points(&self->subdomain.chunks);
-    int64_t most_owned = (int64_t)total;
-    if (!wc_budget_tiles(job, comm, grid, &demand, &limits) ||
-        !wc_comm_reduce(comm, &most_owned, 1, WC_MAX_INT64))
+    struct {
+        int64_t owned, on_cpu;
+    } most = {(int64_t)total, !wc_context_on_gpu(job->context)};
+    if (!wc_budget_tiles(job, comm, grid, &demand, &limits) || !wc_comm_reduce(comm, &most, 2, WC_MAX_INT64))
         return;
+    uint64_t wanted =
+        most.on_cpu ? limits.wanted_chunks
+                    : wc_divide_up(GPU_ROUND_BYTES, wc_grid_chunk_points(grid) * wc_type_size(grid->type));
     wc_chunk_source *source = &self->source;
-    source->rounds = wc_divide_up((uint64_t)most_owned, wc_least(limits.most_chunks, limits.wanted_chunks));
-    source->tile_chunks = wc_divide_up((uint64_t)most_owned, wc_most(source->rounds, 1));
+    source->rounds = wc_divide_up((uint64_t)most.owned, wc_least(limits.most_chunks, wanted));
+    source->tile_chunks = wc_divide_up((uint64_t)most.owned, wc_most(source->rounds, 1));
     source->sample_memory =
         wc_least(wc_budget_spare(job, grid, &demand, source->tile_chunks), MOST_COPIED_BYTES);
 

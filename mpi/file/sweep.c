@@ -82,7 +82,7 @@ static bool find_range(sweep *w, wc_settings *settings) {
     for (int fills = -1; fills < settings->fill_count;) {
         wc_tails tails = {0};
         fills = settings->fill_count;
-        if (wc_scan(context, field->grid.type, settings, w->chunks, field->box_count) != WC_OK ||
+        if (wc_scan(context, field->grid.type, settings, w->chunks, field->box_count, NULL) != WC_OK ||
             wc_find_tails(context, field->grid.type, settings, w->chunks, field->box_count, NULL, &tails) !=
                 WC_OK)
             return wc_error_set(w->call.error, WC_ERROR_ARGUMENT, "%s", wc_context_error(context));

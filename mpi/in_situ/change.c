@@ -60,10 +60,12 @@ wc_hdf5_printer wc_mpi_enter_change(wc_mpi_file *file) {
 wc_status wc_mpi_leave_change(wc_mpi_file *file, wc_hdf5_printer printer) {
     wc_comm *comm = &file->job->all;
     bool well = wc_comm_agree(comm);
-    if (well && !file->grouping && file->behind && file->change.has_fields)
+    if (well && !file->grouping && file->behind && file->change.has_fields) {
         file->change.awaits_writes = true;
-    else if (file->writing && (!well || !file->grouping))
+        wc_write_queue_release(file->queue);
+    } else if (file->writing && (!well || !file->grouping)) {
         end_change(file);
+    }
     if (file->grouping)
         file->group_failure = comm->error;
     return wc_mpi_leave(file, printer);

@@ -83,6 +83,9 @@ static wc_status write_field(wc_mpi_file *file, const char *name, const wc_setti
     wc_comm *comm = &job->all;
     if (manner == WC_REPLACE)
         wc_mpi_make_durable(file);
+    /* Pinning memory anew would take longer than all the rest. */
+    for (int slot = 0; file->behind && slot < 2; slot++)
+        wc_write_queue_return_buffer(file->queue, &job->buffers[WC_BUFFER_CODED + slot]);
     wc_array own;
     writing self = {
         .queue = file->behind ? file->queue : NULL,

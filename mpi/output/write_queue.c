@@ -29,11 +29,12 @@ struct wc_write_queue {
     size_t most_bytes;
     kept_buffer kept[MOST_BUFFERS];
     size_t kept_count;
+    uint64_t added;
+    queued_write writes[MOST_WRITES]; /* until they are released */
     /* Under the mutex. */
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    queued_write writes[MOST_WRITES];
-    uint64_t added, done;
+    uint64_t released, done;
     int failure;
     bool stopping;
 };
@@ -41,8 +42,8 @@ struct wc_write_queue {
 static void *write_in_turn(void *user) {
     wc_write_queue *queue = user;
     pthread_mutex_lock(&queue->mutex);
-    while (!queue->stopping || queue->done < queue->added) {
-        if (queue->done == queue->added) {
+    while (!queue->stopping || queue->done < queue->released) {
+        if (queue->done == queue->released) {
             pthread_cond_wait(&queue->changed, &queue->mutex);
             continue;
         }
@@ -81,8 +82,17 @@ wc_write_queue *wc_write_queue_start(int descriptor, size_t most_bytes, wc_error
     return NULL;
 }
 
+void wc_write_queue_release(wc_write_queue *queue) {
+    pthread_mutex_lock(&queue->mutex);
+    queue->released = queue->added;
+    pthread_cond_broadcast(&queue->changed);
+    pthread_mutex_unlock(&queue->mutex);
+}
+
 /* Gives how many are done by then. */
 static uint64_t wait_for(wc_write_queue *queue, uint64_t writes) {
+    if (writes > queue->released)
+        wc_write_queue_release(queue);
     pthread_mutex_lock(&queue->mutex);
     while (queue->done < writes)
         pthread_cond_wait(&queue->changed, &queue->mutex);
@@ -94,10 +104,7 @@ static uint64_t wait_for(wc_write_queue *queue, uint64_t writes) {
 void wc_write_queue_add(wc_write_queue *queue, const void *bytes, size_t size, uint64_t address) {
     if (queue->added >= MOST_WRITES)
         wait_for(queue, queue->added - MOST_WRITES + 1);
-    pthread_mutex_lock(&queue->mutex);
     queue->writes[queue->added++ % MOST_WRITES] = (queued_write){bytes, size, address};
-    pthread_cond_broadcast(&queue->changed);
-    pthread_mutex_unlock(&queue->mutex);
 }
 
 void wc_write_queue_take_buffer(wc_write_queue *queue, wc_buffer *buffer) {
@@ -120,6 +127,18 @@ void wc_write_queue_take_buffer(wc_write_queue *queue, wc_buffer *buffer) {
     *buffer = left;
 }
 
+void wc_write_queue_return_buffer(wc_write_queue *queue, wc_buffer *buffer) {
+    uint64_t done = wait_for(queue, 0);
+    kept_buffer *largest = NULL;
+    for (kept_buffer *kept = queue->kept; buffer->size == 0 && kept < queue->kept + queue->kept_count; kept++)
+        if (kept->free_after <= done && (!largest || kept->buffer.size > largest->buffer.size))
+            largest = kept;
+    if (!largest)
+        return;
+    *buffer = largest->buffer;
+    *largest = queue->kept[--queue->kept_count];
+}
+
 int wc_write_queue_wait(wc_write_queue *queue) {
     if (!queue)
         return 0;
@@ -134,6 +153,7 @@ void wc_write_queue_stop(wc_write_queue *queue, wc_context *context) {
         return;
     pthread_mutex_lock(&queue->mutex);
     queue->stopping = true;
+    queue->released = queue->added;
     pthread_cond_broadcast(&queue->changed);
     pthread_mutex_unlock(&queue->mutex);
     pthread_join(queue->thread, NULL);

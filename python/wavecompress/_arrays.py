@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any, TypedDict, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ._exchange import View
-from ._native import Context, Error, ffi, fold, from_shape, lib, to_shape, type_number
+from ._exchange import View, layout_of
+from ._native import Context, Error, ffi, fold, from_shape, lib, type_number
 from ._places import Host, places
-from ._settings import Effort, Fills, finite_fills, make_settings, number
+from ._settings import Effort, Fills, finite_fills, shared_settings
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _ALWAYS_EXACT = ("f2", "i8", "u8")
 _BYTE = np.dtype("u1")
+_SIZE = ffi.typeof("size_t *")
 
 
 class _Options(TypedDict, total=False):
@@ -46,7 +47,7 @@ def _filled(array: np.ma.MaskedArray[Any, Any]) -> tuple[NDArray[Any], float]:
     return array.filled(fill), float(fill)
 
 
-def _chunk_shape(chunks: Sequence[int], shape: Sequence[int]) -> list[int]:
+def _chunk_shape(chunks: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]:
     try:
         lengths = [operator.index(chunk) for chunk in chunks]
     except TypeError:
@@ -54,11 +55,12 @@ def _chunk_shape(chunks: Sequence[int], shape: Sequence[int]) -> list[int]:
     if len(lengths) != len(shape) or min(lengths, default=1) < 1:
         raise Error(f"chunks must be {len(shape)} lengths of 1 or more, not {chunks!r}")
     within = [min(chunk, max(length, 1)) for chunk, length in zip(lengths, shape)]
-    return [min(length, 2**32 - 1) for length in fold(within, shape)]
+    return tuple(min(length, 2**32 - 1) for length in fold(within, shape))
 
 
 def _check_room(room: View, values: View) -> None:
-    if room.dtype != _BYTE or len(room.shape) != 1 or (room.nbytes > 1 and room.strides != (1,)):
+    layout = room.layout
+    if layout.dtype != _BYTE or len(layout.shape) != 1 or (layout.nbytes > 1 and layout.strides != (1,)):
         raise Error("out must be bytes or uint8, with one axis and no gaps")
     if room.may_overlap(values):
         raise Error("out overlaps the array")
@@ -112,31 +114,29 @@ def compress(
     if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
         array, fill = _filled(array)
         fills = (fill, *finite_fills(fills))
-    bounds = {"abs": abs, "rel": rel, "pointwise": pointwise, "psnr": psnr, "rmse": rmse, "ratio": ratio}
-    settings = make_settings({**bounds, "lossless": 0 if lossless else None}, effort, fills)
-    if floor is not None:
-        settings.floor = number("floor", floor)
-
-    with places(array, out) as (reading, writing, computing):
+    bounds = (abs, rel, pointwise, 0 if lossless else None, psnr, rmse, ratio)
+    reading, writing, computing = places(array, out)
+    with computing:
         values = reading.values(array)
-        shape, size = to_shape(values.dtype, values.shape), ffi.new("size_t *")
-        if chunks is not None:
-            settings.chunk = _chunk_shape(chunks, values.shape)
+        layout = values.layout
+        chunk = () if chunks is None else _chunk_shape(chunks, layout.shape)
+        settings = shared_settings(bounds, floor, effort, chunk, fills)
+        (shape, strides), size = layout.in_c, ffi.new(_SIZE)
         # A bound of zero stands for wrong settings, which the call then names.
         packed = writing.empty((lib.wc_compress_bound(settings, shape),), _BYTE) if out is None else out
         room = writing.writable(packed, is_new=out is None)
         if out is not None:
             _check_room(room, values)
         with computing.context(threads) as context:
-            source, target = (values.pointer, values.strides), (room.pointer, room.nbytes)
+            source, target = (values.pointer, strides), (room.pointer, room.layout.nbytes)
             context.call(lib.wc_compress_strided, settings, shape, *source, *target, size)
         if (
             ratio
-            and 0 < values.nbytes < settings.bound * size[0]
-            and values.dtype.str[1:] not in _ALWAYS_EXACT
+            and 0 < layout.nbytes < settings.bound * size[0]
+            and layout.dtype.str[1:] not in _ALWAYS_EXACT
         ):
             raise Error(
-                f"the array cannot reach a ratio of {ratio}: the most is {values.nbytes / size[0]:.3g}"
+                f"the array cannot reach a ratio of {ratio}: the most is {layout.nbytes / size[0]:.3g}"
             )
         return writing.first_bytes(packed, size[0]) if out is None else out[: size[0]]
 
@@ -171,39 +171,73 @@ def decompress(buffer: Any, *, out: Any = None, region: Any = None, threads: int
     Raises:
         Error: If the buffer is damaged or truncated, or an argument is wrong.
     """
-    with places(buffer, out) as (reading, writing, computing), computing.context(threads) as context:
-        data, stored = reading.compressed(buffer), ffi.new("wc_shape *")
-        context.call(lib.wc_compressed_shape, data.pointer, data.nbytes, stored)
+    reading, writing, computing = places(buffer, out)
+    with computing, computing.context(threads) as context:
+        data = reading.compressed(buffer)
+        if out is not None and region is None and _decode_whole(context, data, writing, out):
+            return out
+        stored = ffi.new("wc_shape *")
+        context.call(lib.wc_compressed_shape, data.pointer, data.layout.nbytes, stored)
         dtype, whole = from_shape(stored)
-        taken = _ranges(... if region is None else region, whole)
-        shape = tuple(len(each) for each in taken if isinstance(each, range))
-        result = writing.empty(shape, dtype) if out is None else out
-        view = writing.writable(result, is_new=out is None)
-        if view.shape != shape or view.dtype.newbyteorder("=") != dtype:
-            raise Error(
-                f"out must be {dtype} of the shape {shape}, not {view.dtype} of the shape {view.shape}"
-            )
-        if not view.nbytes:
+        if out is None and region is None:
+            result = writing.empty(whole, dtype)
+            _decode_box(context, data, ffi.NULL, writing.writable(result, is_new=True))
             return result
+        return _decode_region(context, data, dtype, whole, region, writing, out)
 
-        view = _with_every_axis(view, taken)
-        dense = all(isinstance(each, int) or each.step == 1 for each in taken)
-        if dense and writing.takes(view, whole) and not view.may_overlap(data):
-            _decode_box(context, data, [each if isinstance(each, int) else each[0] for each in taken], view)
-            return result
-        return writing.filled(result, _decode_apart(context, data, dtype, taken, writing))
+
+def _decode_whole(context: Context, data: View, place: Host, out: Any) -> bool:
+    """Spares a trip to the GPU for the shape. Does nothing unless `out` is just what the library takes."""
+    view = place.writable(out, is_new=False)
+    layout = view.layout
+    if not (layout.is_supported and place.takes(view, layout.shape)) or view.may_overlap(data):
+        return False
+    shape, strides = layout.in_c
+    return context.accepts(
+        lib.wc_decompress_region, data.pointer, data.layout.nbytes, ffi.NULL, shape, view.pointer, strides
+    )
+
+
+def _decode_region(
+    context: Context,
+    data: View,
+    dtype: np.dtype[Any],
+    whole: Sequence[int],
+    region: Any,
+    place: Host,
+    out: Any,
+) -> Any:
+    taken = _ranges(... if region is None else region, whole)
+    shape = tuple(len(each) for each in taken if isinstance(each, range))
+    result = place.empty(shape, dtype) if out is None else out
+    view = place.writable(result, is_new=out is None)
+    given = view.layout
+    if given.shape != shape or given.dtype.newbyteorder("=") != dtype:
+        raise Error(f"out must be {dtype} of the shape {shape}, not {given.dtype} of the shape {given.shape}")
+    if not given.nbytes:
+        return result
+
+    view = _with_every_axis(view, taken)
+    dense = all(isinstance(each, int) or each.step == 1 for each in taken)
+    if dense and place.takes(view, whole) and not view.may_overlap(data):
+        _decode_box(context, data, [each if isinstance(each, int) else each[0] for each in taken], view)
+        return result
+    return place.filled(result, _decode_apart(context, data, dtype, taken, place))
 
 
 def _with_every_axis(view: View, taken: list[int | range]) -> View:
     """Puts back the axes that an integer took away."""
-    axes = iter(zip(view.shape, view.strides))
+    axes = iter(zip(view.layout.shape, view.layout.strides))
     every = [next(axes) if isinstance(each, range) else (1, 0) for each in taken]
-    return view._replace(shape=tuple(pair[0] for pair in every), strides=tuple(pair[1] for pair in every))
+    shape, strides = tuple(pair[0] for pair in every), tuple(pair[1] for pair in every)
+    return view._replace(layout=layout_of(view.layout.dtype, shape, strides))
 
 
-def _decode_box(context: Context, data: View, start: list[int], box: View) -> None:
-    shape = to_shape(box.dtype, box.shape)
-    context.call(lib.wc_decompress_region, data.pointer, data.nbytes, start, shape, box.pointer, box.strides)
+def _decode_box(context: Context, data: View, start: Any, box: View) -> None:
+    shape, strides = box.layout.in_c
+    context.call(
+        lib.wc_decompress_region, data.pointer, data.layout.nbytes, start, shape, box.pointer, strides
+    )
 
 
 def _decode_apart(

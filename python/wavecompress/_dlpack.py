@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import ctypes
+from functools import lru_cache
 from typing import Any
 
-from ._exchange import View
+from ._exchange import Layout, View, layout_of
 from ._native import DTYPES, Error, ffi
 
 # The layouts that DLPack 1 fixes.
 ffi.cdef("""
     typedef struct {
-        char *data;
+        uintptr_t data;
         int32_t device_type, device_id, ndim;
-        uint8_t code, bits;
-        uint16_t lanes;
+        uint32_t dtype; /* the kind, the bits and the lanes, from the lowest byte on */
         int64_t *shape, *strides;
         uint64_t byte_offset;
     } DLTensor;
@@ -28,6 +28,7 @@ ffi.cdef("""
 _READ_ONLY, _IS_COPY = 1, 2
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
 _DTYPES = {("iuf".index(dtype.kind), 8 * dtype.itemsize, 1): dtype for dtype in DTYPES.values()}
+_VERSIONED = ffi.typeof("DLManagedTensorVersioned *")
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -46,7 +47,7 @@ def _tensor_and_flags(capsule: Any) -> tuple[Any, int]:
     kind = _capsule_name(capsule)
     if kind == b"dltensor":
         return ffi.cast("DLTensor *", _capsule_pointer(capsule, kind)), 0
-    managed = ffi.cast("DLManagedTensorVersioned *", _capsule_pointer(capsule, b"dltensor_versioned"))
+    managed = ffi.cast(_VERSIONED, _capsule_pointer(capsule, b"dltensor_versioned"))
     if managed.major != 1:
         raise BufferError(f"it comes by DLPack {managed.major}, not 1")
     return managed.tensor, managed.flags
@@ -59,6 +60,15 @@ def _dense_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(strides)
 
 
+@lru_cache(maxsize=256)
+def _layout(packed_type: int, shape: tuple[int, ...], strides: tuple[int, ...] | None) -> Layout:
+    kind, bits, lanes = packed_type & 0xFF, packed_type >> 8 & 0xFF, packed_type >> 16
+    if (kind, bits, lanes) not in _DTYPES:
+        name = f"{_KINDS.get(kind, 'a type')} of {bits * lanes} bits"
+        raise Error(f"{name} is not supported: the types are float16, float32, float64 and integers")
+    return layout_of(_DTYPES[kind, bits, lanes], shape, _dense_strides(shape) if strides is None else strides)
+
+
 def device_view(array: Any, name: str, stream: int, *, to_write: bool) -> View:
     """The array's library makes `stream` wait for the values. They stay alive as long as the view."""
     try:
@@ -69,10 +79,7 @@ def device_view(array: Any, name: str, stream: int, *, to_write: bool) -> View:
         raise Error(f"{name} cannot be used as an array: {error}") from error
     if to_write and flags & (_READ_ONLY | _IS_COPY):
         raise Error(f"{name} is read-only")
-    dtype = _DTYPES.get((tensor.code, tensor.bits, tensor.lanes))
-    if dtype is None:
-        kind = f"{_KINDS.get(tensor.code, 'a type')} of {tensor.bits * tensor.lanes} bits"
-        raise Error(f"{kind} is not supported: the types are float16, float32, float64 and integers")
-    shape = tuple(tensor.shape[axis] for axis in range(tensor.ndim))
-    strides = tuple(tensor.strides[0 : tensor.ndim]) if tensor.strides else _dense_strides(shape)
-    return View(int(ffi.cast("uintptr_t", tensor.data)) + tensor.byte_offset, dtype, shape, strides, capsule)
+    axes, strides = tensor.ndim, tensor.strides
+    shape = tuple(tensor.shape[0:axes]) if axes else ()
+    layout = _layout(tensor.dtype, shape, tuple(strides[0:axes]) if strides else None)
+    return View(tensor.data + tensor.byte_offset, layout, capsule)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections import defaultdict, deque
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -108,6 +107,13 @@ class Context:
             raise Error(text(lib.wc_context_error(ffi.NULL)))
         self._pointer = ffi.gc(made[0], lib.wc_context_free)
 
+    def accepts(self, function: Any, *arguments: Any) -> bool:
+        """As `call`, but returns False for a wrong argument."""
+        status = function(self._pointer, *arguments)
+        if status not in (lib.WC_OK, lib.WC_ERROR_ARGUMENT):
+            raise Error(text(lib.wc_context_error(self._pointer)))
+        return bool(status == lib.WC_OK)
+
     def call(self, function: Any, *arguments: Any) -> None:
         if function(self._pointer, *arguments) != lib.WC_OK:
             raise Error(text(lib.wc_context_error(self._pointer)))
@@ -116,41 +122,47 @@ class Context:
 # Contexts wait here for the next call, by their number of threads, since faulting in fresh scratch memory
 # takes as long as coding. A deque needs no lock, which a fork could leave held.
 _idle: dict[int, deque[Context]] = {}
-_idle_on_gpu: dict[int, deque[Context]] = {}
 _STREAMS_KEPT = 4
+_idle_on_gpu: dict[int, deque[Context]] = defaultdict(lambda: deque(maxlen=_STREAMS_KEPT))
 
 
-@contextmanager
-def borrowed_context(threads: int | None = None) -> Iterator[Context]:
+class Loan:
+    """Gives a context back, unless a call on it has failed."""
+
+    def __init__(self, context: Context, idle: deque[Context]) -> None:
+        self._context, self._idle = context, idle
+
+    def __enter__(self) -> Context:
+        return self._context
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure is None:
+            self._idle.append(self._context)
+
+
+def borrowed_context(threads: int | None = None) -> Loan:
     """None stands for as many threads as the library chooses."""
     if threads is not None and not (isinstance(threads, (int, np.integer)) and 1 <= threads <= 4096):
         raise Error(f"threads must be from 1 to 4096, not {threads!r}")
     room = max(len(os.sched_getaffinity(0)) // threads, 1) if threads else 1
     idle = _idle.setdefault(threads or 0, deque(maxlen=room))
     try:
-        context = idle.pop()
+        return Loan(idle.pop(), idle)
     except IndexError:
-        context = Context(threads=threads or 0)
-    yield context
-    idle.append(context)
+        return Loan(Context(threads=threads or 0), idle)
 
 
-def _take(idle: deque[Context], stream: int) -> Context | None:
-    for context in list(idle):
-        if context.stream == stream:
-            with suppress(ValueError):  # Another thread was quicker.
-                idle.remove(context)
-                return context
-    return None
-
-
-@contextmanager
-def borrowed_gpu_context(gpu: int, stream: int) -> Iterator[Context]:
+def borrowed_gpu_context(gpu: int, stream: int) -> Loan:
     """A stream of 0 is CUDA's default one."""
-    idle = _idle_on_gpu.setdefault(gpu, deque(maxlen=_STREAMS_KEPT))
-    context = _take(idle, stream) or Context(gpu=gpu, stream=stream)
-    yield context
-    idle.append(context)
+    idle = _idle_on_gpu[gpu]
+    for context in tuple(idle):
+        if context.stream == stream:
+            try:
+                idle.remove(context)
+            except ValueError:  # Another thread was quicker.
+                continue
+            return Loan(context, idle)
+    return Loan(Context(gpu=gpu, stream=stream), idle)
 
 
 def release_memory() -> None:

@@ -6,15 +6,15 @@ That library makes the results and any copies. So they come from its pool, in or
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from ._dlpack import device_view
-from ._exchange import View, check_holds_bytes, host_array, host_bytes, host_view, is_on_device, to_native
-from ._native import Context, Error, borrowed_context, borrowed_gpu_context, lib, to_shape, type_number
+from ._exchange import View, check_holds_bytes, device_of, host_array, host_bytes, host_view, to_native
+from ._native import Error, Loan, borrowed_context, borrowed_gpu_context, type_number
 
 # DLPack's device types for CUDA's own memory and its managed memory.
 _CUDA_DEVICES = (2, 13)
@@ -31,7 +31,13 @@ def _exportable(array: Any) -> Any:
 
 
 class Host:
-    def context(self, threads: int | None) -> AbstractContextManager[Context]:
+    def __enter__(self) -> None:
+        """A call that computes here runs within this."""
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def context(self, threads: int | None) -> Loan:
         return borrowed_context(threads)
 
     def values(self, array: Any) -> View:
@@ -48,7 +54,7 @@ class Host:
 
     def takes(self, view: View, field: Sequence[int]) -> bool:
         """Whether the C library can use the values where they lie, as a part of a field of that shape."""
-        return view.dtype.isnative and np.asarray(view.owner).flags.aligned
+        return view.layout.dtype.isnative and np.asarray(view.owner).flags.aligned
 
     def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
         return np.empty(shape, dtype)
@@ -71,6 +77,14 @@ class Device(Host):
     def __init__(self, array: Any, gpu: int) -> None:
         self.array, self.gpu, self.stream = array, gpu, 0
 
+    def __enter__(self) -> None:
+        self._chosen = self.chosen()
+        self._chosen.__enter__()
+        self.stream = self.current_stream()
+
+    def __exit__(self, *_: object) -> None:
+        self._chosen.__exit__(None, None, None)
+
     def chosen(self) -> AbstractContextManager[Any]:
         """Makes the array's GPU the library's current one."""
         return nullcontext()
@@ -83,28 +97,30 @@ class Device(Host):
             raise Error(f"cannot make a new {type(self.array).__name__}: give dense arrays, and out")
         return self.array.__array_namespace__()
 
-    def context(self, threads: int | None) -> AbstractContextManager[Context]:
+    def context(self, threads: int | None) -> Loan:
         return borrowed_gpu_context(self.gpu, self.stream)
 
     def values(self, array: Any) -> View:
-        array = _exportable(array)
         view = device_view(array, "the array", self.stream, to_write=False)
-        return view if self.takes(view, view.shape) else self._dense_copy(array, view)
+        return view if self.takes(view, view.layout.shape) else self._dense_copy(array, view)
 
     def compressed(self, buffer: Any) -> View:
         view = device_view(buffer, "the compressed buffer", self.stream, to_write=False)
-        check_holds_bytes(view.dtype)
-        return view if view.strides == (1,) else self._dense_copy(buffer, view)
+        check_holds_bytes(view.layout.dtype)
+        return view if view.layout.strides == (1,) else self._dense_copy(buffer, view)
 
     def _dense_copy(self, array: Any, view: View) -> View:
-        return self.writable(self.filled(self.empty(view.shape, view.dtype), array), is_new=True)
+        return self.writable(
+            self.filled(self.empty(view.layout.shape, view.layout.dtype), array), is_new=True
+        )
 
     def writable(self, out: Any, *, is_new: bool) -> View:
         return device_view(out, "out", self.stream, to_write=not is_new)
 
     def takes(self, view: View, field: Sequence[int]) -> bool:
-        whole, part = to_shape(view.dtype, field), to_shape(view.dtype, view.shape)
-        return view.address % view.dtype.itemsize == 0 and lib.wc_python_is_box(whole, part, view.strides)
+        layout = view.layout
+        is_box = layout.is_box if field == layout.shape else layout.is_box_of(field)
+        return is_box and view.address % layout.dtype.itemsize == 0
 
     def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
         library = self.namespace()
@@ -145,6 +161,9 @@ class TorchDevice(Device):
     def namespace(self) -> Any:
         return sys.modules["torch"]
 
+    def values(self, array: Any) -> View:
+        return super().values(_exportable(array))
+
     def flipped(self, array: Any, axes: tuple[int, ...]) -> Any:
         return array.flip(axes)
 
@@ -171,11 +190,10 @@ HOST = Host()
 
 
 def _place_of(array: Any) -> Host:
-    if not is_on_device(array):
+    device = device_of(array)
+    if device is None:
         return HOST
-    if not hasattr(array, "__dlpack__"):
-        raise Error(f"{type(array).__name__} does not offer DLPack: wrap it, as with cupy.asarray")
-    kind, gpu = array.__dlpack_device__()
+    kind, gpu = device
     if kind not in _CUDA_DEVICES:
         raise Error(f"an array is on a device of DLPack's type {int(kind)}, and only CUDA's are supported")
     for module, name, place in _LIBRARIES:
@@ -184,19 +202,35 @@ def _place_of(array: Any) -> Host:
     return Device(array, int(gpu))
 
 
-@contextmanager
-def places(source: Any, out: Any) -> Iterator[tuple[Host, Host, Host]]:
+class _TwoLibraries(Host):
+    """Computes for one library what another has given, on the first one's stream."""
+
+    def __init__(self, reading: Device, writing: Device) -> None:
+        self._reading, self._writing = reading, writing
+
+    def __enter__(self) -> None:
+        self._writing.__enter__()
+        self._reading.__enter__()
+        self._reading.stream = self._writing.stream
+
+    def __exit__(self, *_: object) -> None:
+        self._reading.__exit__()
+        self._writing.__exit__()
+
+    def context(self, threads: int | None) -> Loan:
+        return self._writing.context(threads)
+
+
+def places(source: Any, out: Any) -> tuple[Host, Host, Host]:
     """Where a call reads, writes and computes. Without `out` it writes where it reads."""
     reading = _place_of(source)
     writing = reading if out is None else _place_of(out)
-    devices = [place for place in dict.fromkeys((writing, reading)) if isinstance(place, Device)]
-    if not devices:
-        yield HOST, HOST, HOST
-        return
-    if devices[0].gpu != devices[-1].gpu:
-        raise Error(f"out is on GPU {devices[0].gpu}, but the input is on GPU {devices[-1].gpu}")
-    with ExitStack() as stack:
-        for device in devices:
-            stack.enter_context(device.chosen())
-            device.stream = devices[0].current_stream()
-        yield reading, writing, devices[0]
+    if not isinstance(writing, Device):
+        return reading, writing, reading
+    if not isinstance(reading, Device):
+        return reading, writing, writing
+    if writing.gpu != reading.gpu:
+        raise Error(f"out is on GPU {writing.gpu}, but the input is on GPU {reading.gpu}")
+    if type(reading.array) is type(writing.array):
+        return writing, writing, writing
+    return reading, writing, _TwoLibraries(reading, writing)

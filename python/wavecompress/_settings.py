@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import chain
 from typing import Any, Literal, Union
 
@@ -25,6 +26,7 @@ MODES = {
     "ratio": lib.WC_MODE_RATIO,
 }
 _EFFORTS = {"fast": lib.WC_EFFORT_FAST, "default": lib.WC_EFFORT_DEFAULT, "max": lib.WC_EFFORT_MAX}
+_PLAIN_TYPES = {type(None), int, float, str}  # whose equal values make equal settings
 
 
 def number(name: str, value: Any) -> float:
@@ -85,3 +87,24 @@ def make_settings(bounds: dict[str, float | None], effort: str = "default", fill
         raise Error(f"there may be {lib.WC_MAX_FILLS} fills at most, not {len(listed)}")
     settings.fills, settings.fill_count = listed, len(listed)
     return settings
+
+
+def _whole_settings(
+    bounds: tuple[float | None, ...], floor: float | None, effort: str, chunk: tuple[int, ...], fills: Fills
+) -> Any:
+    settings = make_settings(dict(zip(MODES, bounds)), effort, fills)
+    settings.floor = 0 if floor is None else number("floor", floor)
+    settings.chunk = chunk
+    return settings
+
+
+_kept_settings = lru_cache(maxsize=64)(_whole_settings)
+
+
+def shared_settings(
+    bounds: tuple[float | None, ...], floor: float | None, effort: str, chunk: tuple[int, ...], fills: Fills
+) -> Any:
+    """Settings that nobody may change. `bounds` follows the order of MODES."""
+    if fills is None and _PLAIN_TYPES.issuperset(map(type, (*bounds, floor, effort))):
+        return _kept_settings(bounds, floor, effort, chunk, None)
+    return _whole_settings(bounds, floor, effort, chunk, fills)

@@ -171,7 +171,8 @@ wc_status wc_probes_read(wc_context *context, wc_type type, const wc_settings *s
     wc_point_bound point_bound = wc_point_bound_of(settings);
     wc_validity validity = wc_validity_of(type, &point_bound);
     wc_status status =
-        taken ? context->backend->scan(context, type, &validity, found->view, taken, found->range) : WC_OK;
+        taken ? context->backend->scan(context, type, &validity, found->view, taken, found->range, NULL)
+              : WC_OK;
     for (size_t k = 0; !status && k < taken; k++) {
         wc_reading *reading = &probes->reading[found->probe[k]];
         reading->found = found->range[k].valid > 0;

@@ -80,9 +80,10 @@ wc_status wc_read_layout(wc_context *context, const void *compressed, size_t siz
     preamble head = {0};
     if (!compressed)
         return wc_fail(context, WC_ERROR_ARGUMENT, "the compressed buffer is NULL");
-    wc_status status = fetch(context, &head, compressed, WC_MIN(size, sizeof head));
+    wc_status status = fetch(context, layout->start, compressed, WC_MIN(size, sizeof layout->start));
     if (status)
         return status;
+    memcpy(&head, layout->start, WC_MIN(size, sizeof head));
     if (memcmp(head.signature, "WCBF", sizeof head.signature) != 0)
         return fail_damaged(context, "it lacks the wavecompress signature");
     if (head.version > WC_FORMAT_VERSION)
@@ -107,8 +108,10 @@ wc_status wc_read_layout(wc_context *context, const void *compressed, size_t siz
 wc_status wc_find_chunks(wc_context *context, const wc_buffer_layout *layout, const uint8_t *compressed,
                          size_t size, uint64_t *sizes, wc_stored *chunks) {
     size_t table_size = (layout->chunks + 1) * sizeof *sizes, used = wc_index_size(layout);
-    wc_status status = fetch(context, sizes, compressed + used - table_size, table_size);
-    if (status)
+    wc_status status = WC_OK;
+    if (used <= sizeof layout->start)
+        memcpy(sizes, layout->start + used - table_size, table_size);
+    else if ((status = fetch(context, sizes, compressed + used - table_size, table_size)))
         return status;
     if (sizes[layout->chunks] != wc_crc32c(sizes, layout->chunks * sizeof *sizes))
         return fail_damaged(context, "the checksum of its index does not match");

@@ -8,6 +8,7 @@ typedef struct wc_buffer_layout {
     wc_shape shape;
     wc_grid grid; /* leading axes fold into one, so that it is a single volume with contiguous rows */
     size_t chunks, value_size, bytes;
+    uint8_t start[2048]; /* of a buffer that was read; as a rule it spares the index a second trip to a GPU */
 } wc_buffer_layout;
 
 /* The volume that a shape folds into. */

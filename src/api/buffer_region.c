@@ -46,6 +46,10 @@ static wc_status place_box(region *self, const uint64_t *start, const wc_shape *
             return wc_fail(self->context, WC_ERROR_ARGUMENT,
                            "the region passes the end of axis %d, which has %" PRIu64 " points", axis,
                            field->size[axis]);
+        if (!start && count != field->size[axis])
+            return wc_fail(self->context, WC_ERROR_ARGUMENT,
+                           "a region without a start must have all %" PRIu64 " points of axis %d",
+                           field->size[axis], axis);
         self->box.start[axis] = first;
         self->box.count[axis] = count;
         self->start[slot] += slot ? first : 0;

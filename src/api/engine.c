@@ -18,12 +18,12 @@ size_t wc_scratch_size(const wc_context *context, const wc_grid *grid, size_t co
 }
 
 wc_status wc_scan(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
-                  size_t count) {
+                  size_t count, wc_tails *seen) {
     for (size_t index = 0; index < count; index++)
         chunks[index].scanned = false;
     fenv_t saved = wc_enter_arithmetic();
     wc_point_bound point_bound = wc_point_bound_of(settings);
-    wc_status status = wc_scan_chunks(context, type, &point_bound, chunks, count, false);
+    wc_status status = wc_scan_chunks(context, type, &point_bound, chunks, count, false, seen);
     wc_leave_arithmetic(&saved);
     return status;
 }

@@ -10,9 +10,10 @@
 #include "src/backend/error_statistics.h"
 #include "src/base/names.h"
 
-/* Finds the ranges of chunks, anew. */
+/* Finds the ranges of chunks, anew. Some outer values may enter `seen`, which shortens a search for the tails
+ * that follows. It may be NULL. */
 wc_status wc_scan(wc_context *context, wc_type type, const wc_settings *settings, wc_chunk *chunks,
-                  size_t count);
+                  size_t count, wc_tails *seen);
 
 /* The one way from a field to its codebook: settle the bound, prepare, train. Collective if the sampler is,
  * which needs no range. Encodes the field too, if the sampler has a call for that. */

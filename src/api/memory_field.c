@@ -25,7 +25,8 @@ static wc_status visit_all(void *user, wc_visitor *visitor, void *argument) {
 static wc_status profile_all(void *user, const wc_settings *settings, wc_profile *profile) {
     const field *self = user;
     profile->at_once = true;
-    wc_status status = wc_scan(self->context, self->grid->type, settings, self->chunks, self->count);
+    wc_status status = wc_scan(self->context, self->grid->type, settings, self->chunks, self->count,
+                               settings->mode == WC_MODE_LOSSLESS ? NULL : &profile->tails);
     for (size_t index = 0; !status && index < self->count; index++)
         wc_range_merge(&profile->range, &self->chunks[index].range);
     return status ? status

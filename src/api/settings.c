@@ -168,7 +168,8 @@ void wc_grid_expect(wc_grid *grid, const wc_settings *settings) {
     bool bounded = !wc_is_target(settings->mode);
     /* Under a bound, the values of a large field may yet call for the phased method. */
     grid->phased = bounded ? wc_may_be_phased(grid, settings) : wc_wants_phased(grid, settings);
-    grid->lean = settings->transform == WC_TRANSFORM_FITTED || wc_wants_fast(grid, settings) ||
+    grid->fast = wc_wants_fast(grid, settings);
+    grid->lean = settings->transform == WC_TRANSFORM_FITTED || grid->fast ||
                  (bounded && !wc_wants_classic(settings) && !grid->phased);
     grid->thorough = grid->phased && (settings->effort == WC_EFFORT_MAX || wc_is_target(settings->mode));
 }

@@ -46,8 +46,9 @@ typedef struct wc_backend {
     wc_status (*wait)(wc_context *context);
     size_t (*scratch_size)(const wc_context *context, const wc_grid *grid, size_t count);
 
+    /* If `seen` is not NULL, this may add to it outer values other than zero, without their repeats. */
     wc_status (*scan)(wc_context *context, wc_type type, const wc_validity *validity, const wc_view *views,
-                      size_t count, wc_range *ranges);
+                      size_t count, wc_range *ranges, wc_tails *seen);
     /* Adds the values other than zero. The tails begin with the extremes of the views, or further out. */
     wc_status (*tails)(wc_context *context, wc_type type, const wc_validity *validity, const wc_view *views,
                        size_t count, wc_tails *tails);

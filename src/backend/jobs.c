@@ -23,7 +23,7 @@ static wc_range without_numbers(wc_range scanned) {
 }
 
 wc_status wc_scan_chunks(wc_context *context, wc_type type, const wc_point_bound *point_bound,
-                         wc_chunk *chunks, size_t count, bool sampled_only) {
+                         wc_chunk *chunks, size_t count, bool sampled_only, wc_tails *seen) {
     size_t pending = 0;
     for (size_t index = 0; index < count; index++)
         pending += needs_scan(&chunks[index], sampled_only);
@@ -38,7 +38,8 @@ wc_status wc_scan_chunks(wc_context *context, wc_type type, const wc_point_bound
             views[next++] = wc_chunk_view(&chunks[index]);
 
     wc_validity validity = wc_validity_of(type, point_bound);
-    wc_status status = context->backend->scan(context, scanned_as(type), &validity, views, pending, ranges);
+    wc_status status = context->backend->scan(context, scanned_as(type), &validity, views, pending, ranges,
+                                              wc_is_always_exact(type) ? NULL : seen);
     for (size_t index = 0, next = 0; !status && index < count; index++)
         if (needs_scan(&chunks[index], sampled_only)) {
             wc_range range = ranges[next++];
@@ -59,9 +60,9 @@ static wc_status set_aside_huge(wc_context *context, wc_type type, wc_point_boun
     wc_validity small = wc_validity_of(type, point_bound), huge = small;
     small.most = huge.least = limit;
     wc_range of_small, of_huge;
-    wc_status status = context->backend->scan(context, type, &small, view, 1, &of_small);
+    wc_status status = context->backend->scan(context, type, &small, view, 1, &of_small, NULL);
     if (!status)
-        status = context->backend->scan(context, type, &huge, view, 1, &of_huge);
+        status = context->backend->scan(context, type, &huge, view, 1, &of_huge, NULL);
     if (status)
         return status;
     if (of_huge.low == of_huge.high || of_huge.valid < of_small.valid / 2)
@@ -122,7 +123,7 @@ wc_status wc_make_jobs(wc_context *context, const wc_codebook *codebook, wc_chun
     if (!*jobs)
         return wc_fail_batch(context, count);
     wc_status status =
-        wc_scan_chunks(context, codebook->type, &codebook->point_bound, chunks, count, sampled_only);
+        wc_scan_chunks(context, codebook->type, &codebook->point_bound, chunks, count, sampled_only, NULL);
     for (size_t index = 0; !status && index < count; index++)
         if (chunks[index].place.sampled || !sampled_only) {
             status = wc_method_ops_of(codebook->method)

@@ -3,9 +3,9 @@
 
 #include "backend.h"
 
-/* Finds the ranges of the chunks that lack one. */
+/* Finds the ranges of the chunks that lack one. `seen` is as for a back end's scan. */
 wc_status wc_scan_chunks(wc_context *context, wc_type type, const wc_point_bound *point_bound,
-                         wc_chunk *chunks, size_t count, bool sampled_only);
+                         wc_chunk *chunks, size_t count, bool sampled_only, wc_tails *seen);
 
 /* What holds for each point of a chunk. */
 wc_point_bound wc_chunk_point_bound(const wc_codebook *codebook, const wc_chunk *chunk);

@@ -56,6 +56,8 @@ wc_status wc_find_tails(wc_context *context, wc_type type, const wc_settings *se
             wc_tail_add(&tails->end[1], -chunk->range.high, 0);
         }
     }
+    if (suffice && suffice(tails))
+        return WC_OK;
     wc_point_bound point_bound = wc_point_bound_of(settings);
     wc_validity validity = wc_validity_of(type, &point_bound);
     /* The two that hold the ends go first. What lies around those rules out nearly all the rest. */

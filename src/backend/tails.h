@@ -30,7 +30,8 @@ void wc_tails_add(wc_tails *tails, double value, uint64_t repeats);
 void wc_tails_merge(wc_tails *into, const wc_tails *other);
 
 /* Adds the valid values of scanned chunks. The result does not depend on their order or batching, unless
- * `suffice` is given: that is shown the tails of the two outermost chunks, and may end the search. */
+ * `suffice` is given: that is shown tails which hold the extremes and some other values, and may end the
+ * search. */
 wc_status wc_find_tails(wc_context *context, wc_type type, const wc_settings *settings,
                         const wc_chunk *chunks, size_t count, bool (*suffice)(const wc_tails *tails),
                         wc_tails *tails);

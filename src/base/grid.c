@@ -166,7 +166,7 @@ wc_place wc_grid_place(const wc_grid *grid, uint64_t index) {
         index /= grid->chunks[axis];
         uint64_t left = grid->size[axis] - place.origin[axis];
         place.extent[axis] = (uint32_t)WC_MIN(left, grid->chunk[axis]);
-        place.halo[axis] = left > grid->chunk[axis] && grid->chunk[axis] % 2 == 0;
+        place.halo[axis] = !grid->fast && left > grid->chunk[axis] && grid->chunk[axis] % 2 == 0;
         place.rewritable |= grid->growing[axis] && left < grid->chunk[axis];
     }
     place.batch = index;

@@ -19,6 +19,7 @@ typedef struct wc_grid {
     bool lean;          /* from wc_grid_expect(): the fitted wavelet, with less scratch, is sure to serve */
     bool phased;        /* or the phased method, with the most, may */
     bool thorough;      /* and will try its cosine coder too */
+    bool fast;          /* or the fast method is sure to, which needs no halo */
     bool growing[3];    /* set by the caller where the axis may be appended to */
     bool is_complex;    /* the volumes come in pairs, which are the two parts of the same points */
     /* Lent by the caller for a sparse field, and else NULL: the only chunks that hold values, ascending. */

@@ -87,7 +87,8 @@ static bool scan_some(batch *work, wc_worker *worker, size_t index) {
 }
 
 static wc_status scan(wc_context *context, wc_type type, const wc_validity *validity, const wc_view *views,
-                      size_t count, wc_range *ranges) {
+                      size_t count, wc_range *ranges, wc_tails *seen) {
+    (void)seen;
     batch work = {.type = type, .validity = validity, .views = views, .ranges = ranges, .count = count};
     work.neighbours = WC_MIN(WC_MAX(count / (size_t)context->threads, 1), SCAN_NEIGHBOURS);
     return run(context, &work, scan_some, wc_divide_up(count, work.neighbours));

@@ -140,9 +140,12 @@ WC_INLINE float wc_narrow_size(int residual) {
 }
 
 /* Capped, so that one jump does not spoil the contexts around it. */
-WC_INLINE float wc_wide_size(int64_t residual, float expectation) {
-    float size = fabsf((float)residual), cap = WC_MAX(expectation * (4 / WC_CONTEXT_GAIN), 32768.0F);
+WC_INLINE float wc_capped_size(float residual, float expectation) {
+    float size = fabsf(residual), cap = WC_MAX(expectation * (4 / WC_CONTEXT_GAIN), 32768.0F);
     return WC_MIN(size, cap);
+}
+WC_INLINE float wc_wide_size(int64_t residual, float expectation) {
+    return wc_capped_size((float)residual, expectation);
 }
 
 WC_INLINE int64_t wc_load_wide(const void *wide, size_t slot, bool doubles) {

@@ -1,28 +1,35 @@
 /* The fitted wavelet is blind to data that is already quantised, and to floats that are too coarse for the
- * bound. Such a field is coded losslessly if that is smaller, so that no bound costs more than none. */
+ * bound. A few patches tell whether a field is such. If so, it takes the phased method's lossless coding
+ * where that is smaller, so that no bound costs more than none. */
 #include "src/backend/backend.h"
+#include "src/base/value_copy.h"
 #include "src/phased/exact/keys.h"
 #include "trainer.h"
-
-#include <stdlib.h>
 
 enum {
     MOST_PATCHES = 2, /* one to a sampled chunk */
     PATCH_POINTS = 1024,
     PATCH_WIDTH = 32,
     SLOT_BITS = 12,
+    ENOUGH_VALUES = 256, /* distinct ones, to judge their last bits */
     SCREENING_POINTS = 1 << 14
 };
 
-/* Of the distinct values in the patches. Bins are a quarter of the bound wide. */
+/* Of the distinct values in the patches. Bins are a quarter of the bound wide, or without a bound four units
+ * in the last place. */
 typedef struct coincidences {
     int64_t recurring, crowded; /* met again; in the bin of another */
+    int64_t binned, ragged;     /* first in their bins; those of them that end in the bits 01 */
 } coincidences;
 
-typedef struct bin_slot {
-    double bin, value;
-    bool used, recurs;
-} bin_slot;
+/* A hash table that stays in the first cache, since a GPU waits for this. */
+typedef struct bin_table {
+    uint16_t slots[1 << SLOT_BITS]; /* one more than the number of a bin, or zero */
+    struct {
+        double bin, value;
+    } firsts[PATCH_POINTS];
+    bool recurs[PATCH_POINTS];
+} bin_table;
 
 /* Short rows from all over the middle plane, since each plane may have a scale of its own. */
 static wc_view patch_of(wc_view view, size_t value_size) {
@@ -36,31 +43,37 @@ static wc_view patch_of(wc_view view, size_t value_size) {
                      view.row_stride * (extent[1] / rows)};
 }
 
-static void count_in_patch(const wc_codebook *codebook, const void *values, size_t count, bin_slot *slots,
+static void count_in_patch(const wc_codebook *codebook, const double *values, size_t count, bin_table *table,
                            coincidences *found) {
     const wc_point_bound *point_bound = &codebook->point_bound;
     wc_validity validity = wc_validity_of(codebook->type, point_bound);
     bool pointwise = point_bound->mode == WC_MODE_POINTWISE;
-    memset(slots, 0, sizeof *slots << SLOT_BITS);
+    uint16_t *slots = memset(table->slots, 0, sizeof table->slots), bins = 0;
     for (size_t at = 0; at < count; at++) {
-        int64_t key = wc_load_key(values, at, codebook->type);
-        double value = wc_is_integer(codebook->type) ? (double)key : wc_ordered_double(key);
+        double value = values[at];
         if (!wc_is_valid(&validity, value))
             continue;
         double place = pointwise ? (double)wc_order_bits(wc_double_bits(value)) * 0x1p-52 : value;
-        double bin = floor(4 * place / point_bound->bound);
+        uint64_t units =
+            wc_double_bits(value) >> (codebook->type == WC_FLOAT32 ? DBL_MANT_DIG - FLT_MANT_DIG : 0);
+        double bin = point_bound->mode == WC_MODE_LOSSLESS ? (double)(units >> 2)
+                                                           : floor(4 * place / point_bound->bound);
         uint64_t bits = wc_double_bits(bin);
         size_t slot = (bits ^ bits >> 32) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS);
-        while (slots[slot].used && slots[slot].bin != bin)
+        while (slots[slot] && table->firsts[slots[slot] - 1].bin != bin)
             slot = (slot + 1) % (1 << SLOT_BITS);
-        bin_slot *own = &slots[slot];
-        if (!own->used) {
-            *own = (bin_slot){bin, value, true, false};
-        } else if (own->value != value) {
+        if (!slots[slot]) {
+            table->firsts[bins].bin = bin;
+            table->firsts[bins].value = value;
+            table->recurs[bins] = false;
+            slots[slot] = ++bins;
+            found->binned++;
+            found->ragged += units % 4 == 1;
+        } else if (table->firsts[slots[slot] - 1].value != value) {
             found->crowded++;
         } else {
-            found->recurring += !own->recurs;
-            own->recurs = true;
+            found->recurring += !table->recurs[slots[slot] - 1];
+            table->recurs[slots[slot] - 1] = true;
         }
     }
 }
@@ -77,12 +90,8 @@ static bool has_patch(const wc_trainer *self, const wc_chunk_job *job) {
 }
 
 static wc_status count_coincidences(wc_trainer *self, wc_chunk_job *jobs, size_t count) {
-    struct {
-        double values[PATCH_POINTS];
-        bin_slot slots[1 << SLOT_BITS];
-    } *room = malloc(sizeof *room);
-    if (!room)
-        return wc_fail(self->context, WC_ERROR_MEMORY, "out of memory for a sample of the field");
+    double stored[PATCH_POINTS], values[PATCH_POINTS];
+    bin_table table;
     const wc_backend *backend = self->context->backend;
     size_t value_size = wc_type_size(self->grid.type);
     wc_status status = WC_OK;
@@ -90,14 +99,27 @@ static wc_status count_coincidences(wc_trainer *self, wc_chunk_job *jobs, size_t
     for (size_t index = 0; !status && index < count; index++) {
         if (!has_patch(self, &jobs[index]))
             continue;
-        wc_view patch = patch_of(jobs[index].view, value_size),
-                copy = wc_dense_view(room->values, patch.extent);
+        wc_view patch = patch_of(jobs[index].view, value_size), copy = wc_dense_view(stored, patch.extent);
         if (!(status = backend->copy_view(self->context, &copy, &patch, value_size)))
             status = backend->wait(self->context);
-        if (!status)
-            count_in_patch(self->codebook, room->values, wc_points(patch.extent), room->slots, self->sums);
+        if (status)
+            break;
+        wc_to_doubles(values, stored, wc_points(patch.extent), self->grid.type);
+        count_in_patch(self->codebook, values, wc_points(patch.extent), &table, self->sums);
     }
-    free(room);
+    return status;
+}
+
+static bool is_uncrowded(const coincidences *found) {
+    return 2 * found->crowded <= found->recurring;
+}
+
+wc_status wc_holds_plain_floats(wc_trainer *self, bool *plain) {
+    coincidences found;
+    wc_status status = wc_reduce_jobs(self, count_coincidences, false, &found, sizeof found);
+    /* A quarter of a simulation's own floats are ragged, and none of those that were rounded or groomed. */
+    *plain = !status && found.binned >= ENOUGH_VALUES && 6 * found.ragged > found.binned &&
+             (found.recurring <= 1 || !is_uncrowded(&found));
     return status;
 }
 
@@ -139,7 +161,7 @@ wc_status wc_prefer_lossless(wc_trainer *self) {
     }
     coincidences found;
     wc_status status = wc_reduce_jobs(self, count_coincidences, false, &found, sizeof found);
-    bool uncrowded = 2 * found.crowded <= found.recurring;
+    bool uncrowded = is_uncrowded(&found);
     if (status || !(uncrowded || is_near_precision(self)))
         return status;
     /* A screening is quicker, but too small to pay for a table of many values. Under a tight bound the

@@ -44,6 +44,18 @@ static void describe_field(wc_codebook *codebook, const wc_grid *grid, const wc_
         memcpy(&codebook->padding[part], (const char *)padding + (grid->is_complex ? part * size : 0), size);
 }
 
+/* On plain floats the phased method saves under a tenth, which a large field gives up for speed. */
+static wc_status start_lossless(wc_trainer *self) {
+    bool plain = false, hurried = self->codebook->large && self->settings.effort == WC_EFFORT_DEFAULT;
+    wc_status status = hurried && (self->grid.type == WC_FLOAT32 || self->grid.type == WC_FLOAT64)
+                           ? wc_holds_plain_floats(self, &plain)
+                           : WC_OK;
+    if (plain)
+        return wc_fit_wavelet(self);
+    self->codebook->method = WC_PHASED;
+    return status;
+}
+
 static wc_status start(wc_trainer *self) {
     const wc_settings *settings = &self->settings;
     if (settings->mode == WC_MODE_RELATIVE || settings->mode == WC_MODE_AUTO ||
@@ -61,6 +73,8 @@ static wc_status start(wc_trainer *self) {
         return WC_OK;
     }
     if (bounded && wc_wants_phased(&self->grid, settings) && wc_phased_reaches(self)) {
+        if (settings->mode == WC_MODE_LOSSLESS)
+            return start_lossless(self);
         self->codebook->method = WC_PHASED;
         return WC_OK;
     }

@@ -167,9 +167,9 @@ static wc_chunk_job *reach_jobs(wc_context *context, const wc_codebook *codebook
 }
 
 static wc_status scan(wc_context *context, wc_type type, const wc_validity *validity, const wc_view *views,
-                      size_t count, wc_range *ranges) {
+                      size_t count, wc_range *ranges, wc_tails *seen) {
     wc_view *host = reach_views(context, views, count);
-    return freeing(host, cpu->scan(context, type, validity, host, count, ranges));
+    return freeing(host, cpu->scan(context, type, validity, host, count, ranges, seen));
 }
 
 static wc_status find_tails(wc_context *context, wc_type type, const wc_validity *validity,

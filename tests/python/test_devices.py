@@ -69,8 +69,9 @@ def test_regions(region):
 
 def test_only_the_index_comes_to_the_host(backend):
     before = backend.mock.mock_gpu_bytes_to_host()
-    packed = compress(Array(FIELD), lossless=True)
-    assert np.array_equal(decompress(packed).values, FIELD)
+    values = smooth((24, 80, 120))
+    packed = compress(Array(values), lossless=True)
+    assert np.array_equal(decompress(packed).values, values)
     assert backend.mock.mock_gpu_bytes_to_host() - before < packed.values.size / 50
 
 

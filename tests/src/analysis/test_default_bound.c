@@ -254,7 +254,7 @@ static wc_tails tails_in_pieces(wc_context *context, const test_case *field, siz
     }
     wc_tails tails = {0};
     wc_type type = field->shape.type;
-    assert_int_equal(wc_scan(context, type, &field->settings, chunks, count), WC_OK);
+    assert_int_equal(wc_scan(context, type, &field->settings, chunks, count, NULL), WC_OK);
     assert_int_equal(wc_find_tails(context, type, &field->settings, chunks, count / 2, NULL, &tails), WC_OK);
     assert_int_equal(
         wc_find_tails(context, type, &field->settings, chunks + count / 2, count - count / 2, NULL, &tails),

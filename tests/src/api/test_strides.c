@@ -158,16 +158,17 @@ static void a_region_decodes_only_the_chunks_that_it_touches(void **state) {
     test_case field = small_case(0);
     coded stream = compress_case(context, &field);
     stream.bytes[stream.size - 9] ^= 1;
+    const uint64_t origin[3] = {0};
     /* The last chunk begins at (8, 16, 32). */
     for (int axis = 0; axis < 3; axis++) {
         wc_shape shape = field.shape;
         shape.size[axis] = (uint64_t[]){8, 16, 32}[axis];
         assert_int_equal(
-            wc_decompress_region(context, stream.bytes, stream.size, NULL, &shape, field.values, NULL),
+            wc_decompress_region(context, stream.bytes, stream.size, origin, &shape, field.values, NULL),
             WC_OK);
         shape.size[axis]++;
         assert_int_equal(
-            wc_decompress_region(context, stream.bytes, stream.size, NULL, &shape, field.values, NULL),
+            wc_decompress_region(context, stream.bytes, stream.size, origin, &shape, field.values, NULL),
             WC_ERROR_DAMAGED);
     }
     free(stream.bytes);
@@ -214,6 +215,10 @@ static void wrong_regions_and_layouts_are_refused_by_name(void **state) {
                      wc_decompress_region(context, stream.bytes, stream.size, wrong[k].start, &wrong[k].shape,
                                           wrong[k].values, NULL),
                      WC_ERROR_ARGUMENT, wrong[k].cause);
+    assert_fails(context,
+                 wc_decompress_region(context, stream.bytes, stream.size, NULL, &SHAPE(WC_FLOAT32, 1, 1, 1),
+                                      field.values, NULL),
+                 WC_ERROR_ARGUMENT, "without a start");
     if (wc_context_on_gpu(context)) {
         char *work = to_work_memory(context, &(scattered){.bytes = field.bytes, .memory = field.values});
         const int64_t transposed[] = {1, 14, 14 * 19};

@@ -1,6 +1,6 @@
 /* Which map and which method a field gets, as its size and its mean error show. */
 #include "round_trip.h"
-#include "src/base/grid.h"
+#include "src/api/buffer_index.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -168,6 +168,53 @@ static void a_large_field_that_is_packed_stays_exact(void **state) {
     case_free(&field);
 }
 
+static double rounded(double value) {
+    return wc_bits_float(wc_float_bits((float)(value - 280)) & ~UINT32_C(1));
+}
+
+static double centred(double value) {
+    return value - 280;
+}
+
+static bool first_chunk_is_phased(coded stream) {
+    wc_buffer_layout layout;
+    wc_chunk_info info;
+    assert_int_equal(wc_read_layout(back_ends[0], stream.bytes, stream.size, &layout), WC_OK);
+    const uint8_t *chunk = (const uint8_t *)stream.bytes + wc_index_size(&layout);
+    size_t size = wc_first_chunk_size(chunk, stream.size - wc_index_size(&layout));
+    assert_int_equal(wc_inspect(back_ends[0], chunk, size, &info), WC_OK);
+    return info.alone;
+}
+
+static void only_plain_floats_give_up_the_phased_method(void **state) {
+    (void)state;
+    static const struct {
+        double (*value)(double smooth);
+        wc_effort effort;
+        bool phased;
+    } kinds[] = {{widened, WC_EFFORT_DEFAULT, false},
+                 {centred, WC_EFFORT_DEFAULT, false},
+                 {centred, WC_EFFORT_MAX, true},
+                 {packed, WC_EFFORT_DEFAULT, true},
+                 {rounded, WC_EFFORT_DEFAULT, true}};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        wc_grid grid;
+        test_case field = large_field(&grid);
+        field.settings.mode = WC_MODE_LOSSLESS;
+        field.settings.effort = kinds[kind].effort;
+        fill_plane(&field, 0, kinds[kind].value);
+        for (uint64_t k = 0; k < 2; k++)
+            fill_plane(&field, wc_grid_sample(&grid, k * wc_grid_sample_count(&grid) / 2), kinds[kind].value);
+        coded stream = compress_case(last_back_end(), &field);
+        assert_int_equal(first_chunk_is_phased(stream), kinds[kind].phased);
+        void *decoded = decoded_on_two_back_ends(&field);
+        assert_memory_equal(decoded, field.values, field.bytes);
+        free(decoded);
+        free(stream.bytes);
+        case_free(&field);
+    }
+}
+
 static double skewed(double value) {
     return fmax(exp((value - 280) / 4) - 0.01, 0);
 }
@@ -197,6 +244,7 @@ int main(void) {
         cmocka_unit_test(a_plateau_at_the_end_of_the_range_stays_exact),
         cmocka_unit_test(the_most_effort_shrinks_lossless_spectral_fields),
         cmocka_unit_test(a_large_field_that_is_packed_stays_exact),
+        cmocka_unit_test(only_plain_floats_give_up_the_phased_method),
         cmocka_unit_test(a_large_field_keeps_its_total),
     };
     return cmocka_run_group_tests(tests, open_back_ends, close_back_ends);
