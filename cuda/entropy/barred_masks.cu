@@ -4,7 +4,8 @@
 
 enum {
     MASK_THREADS = 256,
-    CODER_THREADS = 512
+    CODER_THREADS = 512,
+    NEAR_BYTES = 128 << 10 /* what the first cache holds */
 };
 
 WC_DEVICE wc_mask mask_of(const wc_gpu_chunk &chunk, const wc_view &values) {
@@ -75,6 +76,8 @@ __global__ void __launch_bounds__(CODER_THREADS) read_masks(const wc_gpu_chunk *
         return;
     wc_mask mask = mask_of(chunk, wc_dense_view(chunk.exact, chunk.extent));
     wc_gpu_part part = chunk.parts[chunk.first_segment];
+    /* A warp would otherwise wait for one bar's bytes or another's at nearly every word. */
+    wc_bring_near(wc_team({}), part.bytes, WC_MIN(part.size, NEAR_BYTES));
     if (!wc_read_mask_sets(wc_team({}), chunk.work.sets, &mask, part.bytes, part.size))
         *chunk.damaged = 1;
 }

@@ -2,6 +2,7 @@
 
 #include "attributes.h"
 #include "globs.h"
+#include "io/hdf/scales.h"
 
 bool wc_is_scale(hid_t id) {
     wc_scoped char *kind = wc_attribute_text(id, "CLASS");
@@ -48,28 +49,26 @@ static void visit_own_axes(const wc_inventory *inventory, const wc_dataset_info 
     }
 }
 
+typedef struct scale_walk {
+    const wc_inventory *inventory;
+    wc_scale_visitor *visit;
+    void *user;
+} scale_walk;
+
+static void visit_listed(void *user, int axis, hobj_ref_t reference) {
+    const scale_walk *walk = user;
+    const wc_dataset_info *scale = scale_at(walk->inventory, reference);
+    if (scale)
+        walk->visit(walk->user, axis, scale);
+}
+
 void wc_each_scale(const wc_inventory *inventory, const wc_dataset_info *dataset, wc_scale_visitor *visit,
                    void *user) {
     wc_scoped_id id = wc_inventory_open(inventory, dataset->object);
-    if (H5Aexists(id, "DIMENSION_LIST") <= 0) {
-        if (wc_is_scale(id) && names_one_axis(inventory, dataset))
-            visit_own_axes(inventory, dataset, id, visit, user);
-        return;
-    }
-    wc_scoped_id list = H5Aopen(id, "DIMENSION_LIST", H5P_DEFAULT);
-    wc_scoped_id space = H5Aget_space(list);
-    wc_scoped_id type = H5Tvlen_create(H5T_STD_REF_OBJ);
-    hvl_t scales[WC_MAX_RANK];
-    if (H5Sget_simple_extent_npoints(space) != dataset->shape.rank || H5Aread(list, type, scales) < 0)
-        return;
-    for (int axis = 0; axis < dataset->shape.rank; axis++) {
-        for (size_t k = 0; k < scales[axis].len; k++) {
-            const wc_dataset_info *scale = scale_at(inventory, ((const hobj_ref_t *)scales[axis].p)[k]);
-            if (scale)
-                visit(user, axis, scale);
-        }
-    }
-    wc_hdf_reclaim(type, (size_t)dataset->shape.rank, scales);
+    if (H5Aexists(id, WC_SCALE_LIST) > 0)
+        wc_visit_scale_list(id, dataset->shape.rank, visit_listed, &(scale_walk){inventory, visit, user});
+    else if (wc_is_scale(id) && names_one_axis(inventory, dataset))
+        visit_own_axes(inventory, dataset, id, visit, user);
 }
 
 static void keep_first(void *user, int axis, const wc_dataset_info *scale) {

@@ -39,40 +39,46 @@ bool wc_mark_as_scale(hid_t dataset, const char *name, uint64_t length) {
            mark_with_text(dataset, "NAME", name ? name : bare);
 }
 
-/* For each axis, all its scales. */
-static bool read_lists(hid_t dataset, int rank, hid_t type, hvl_t *lists) {
-    wc_scoped_id list = H5Aopen(dataset, WC_SCALE_LIST, H5P_DEFAULT);
-    wc_scoped_id space = H5Aget_space(list);
-    return H5Sget_simple_extent_npoints(space) == rank && H5Aread(list, type, lists) >= 0;
-}
-
-bool wc_read_scale_list(hid_t dataset, int rank, hobj_ref_t *scales) {
-    memset(scales, 0, (size_t)rank * sizeof *scales);
+bool wc_visit_scale_list(hid_t dataset, int rank, wc_scale_list_visitor *visit, void *user) {
     if (H5Aexists(dataset, WC_SCALE_LIST) <= 0)
         return true;
+    wc_scoped_id list = H5Aopen(dataset, WC_SCALE_LIST, H5P_DEFAULT);
+    wc_scoped_id space = H5Aget_space(list);
     wc_scoped_id type = H5Tvlen_create(H5T_STD_REF_OBJ);
-    hvl_t lists[WC_MAX_RANK];
-    if (!read_lists(dataset, rank, type, lists))
+    hvl_t lists[H5S_MAX_RANK];
+    if (rank < 1 || H5Sget_simple_extent_npoints(space) != rank || H5Aread(list, type, lists) < 0)
         return false;
     for (int axis = 0; axis < rank; axis++)
-        if (lists[axis].len > 0)
-            scales[axis] = *(const hobj_ref_t *)lists[axis].p;
+        for (size_t k = 0; k < lists[axis].len; k++)
+            visit(user, axis, ((const hobj_ref_t *)lists[axis].p)[k]);
     wc_hdf_reclaim(type, (size_t)rank, lists);
     return true;
 }
 
+static void keep_first(void *scales, int axis, hobj_ref_t scale) {
+    hobj_ref_t *first = (hobj_ref_t *)scales + axis;
+    *first = *first ? *first : scale;
+}
+
+bool wc_read_scale_list(hid_t dataset, int rank, hobj_ref_t *scales) {
+    return wc_visit_scale_list(dataset, rank, keep_first, memset(scales, 0, (size_t)rank * sizeof *scales));
+}
+
+typedef struct scale_search {
+    hobj_ref_t scale;
+    bool found;
+} scale_search;
+
+static void look_on_first_axis(void *user, int axis, hobj_ref_t scale) {
+    scale_search *search = user;
+    search->found |= axis == 0 && scale == search->scale;
+}
+
 bool wc_first_axis_has_scale(hid_t dataset, hobj_ref_t scale) {
     wc_scoped_id space = H5Dget_space(dataset);
-    int rank = H5Sget_simple_extent_ndims(space);
-    wc_scoped_id type = H5Tvlen_create(H5T_STD_REF_OBJ);
-    hvl_t lists[H5S_MAX_RANK];
-    if (rank < 1 || H5Aexists(dataset, WC_SCALE_LIST) <= 0 || !read_lists(dataset, rank, type, lists))
-        return false;
-    bool found = false;
-    for (size_t k = 0; k < lists[0].len; k++)
-        found |= ((const hobj_ref_t *)lists[0].p)[k] == scale;
-    wc_hdf_reclaim(type, (size_t)rank, lists);
-    return found;
+    scale_search search = {scale, false};
+    wc_visit_scale_list(dataset, H5Sget_simple_extent_ndims(space), look_on_first_axis, &search);
+    return search.found;
 }
 
 bool wc_write_scale_list(hid_t dataset, int rank, const hobj_ref_t *scales) {

@@ -18,6 +18,10 @@ bool wc_netcdf_reserves(const char *name, bool global);
 /* `name` is NULL for a dimension without coordinates, whose dataset is never written. */
 bool wc_mark_as_scale(hid_t dataset, const char *name, uint64_t length);
 
+/* Shows each scale of each axis, in order. Fails if the list is there but cannot be read. */
+typedef void wc_scale_list_visitor(void *user, int axis, hobj_ref_t scale);
+bool wc_visit_scale_list(hid_t dataset, int rank, wc_scale_list_visitor *visit, void *user);
+
 /* The first scale of each axis, or zero. */
 bool wc_read_scale_list(hid_t dataset, int rank, hobj_ref_t *scales);
 bool wc_write_scale_list(hid_t dataset, int rank, const hobj_ref_t *scales);

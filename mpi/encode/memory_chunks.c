@@ -7,8 +7,9 @@
 enum {
     /* The memory is the simulation's first, so copies are kept between passes only up to this size. */
     MOST_COPIED_BYTES = 1 << 30,
-    /* A GPU codes this in half a millisecond, which is also what each further round costs. */
-    GPU_ROUND_BYTES = 512 << 20
+    /* With the fast method a GPU codes this in half a millisecond, which is what each further round costs.
+     * The other methods would take too much scratch. */
+    FAST_ROUND_BYTES = 512 << 20
 };
 
 static wc_place owned_place(const wc_memory_chunks *self, uint64_t k) {
@@ -91,8 +92,9 @@ static void plan(wc_memory_chunks *self) {
     if (!wc_budget_tiles(job, comm, grid, &demand, &limits) || !wc_comm_reduce(comm, &most, 2, WC_MAX_INT64))
         return;
     uint64_t wanted =
-        most.on_cpu ? limits.wanted_chunks
-                    : wc_divide_up(GPU_ROUND_BYTES, wc_grid_chunk_points(grid) * wc_type_size(grid->type));
+        most.on_cpu || !grid->fast
+            ? limits.wanted_chunks
+            : wc_divide_up(FAST_ROUND_BYTES, wc_grid_chunk_points(grid) * wc_type_size(grid->type));
     wc_chunk_source *source = &self->source;
     source->rounds = wc_divide_up((uint64_t)most.owned, wc_least(limits.most_chunks, wanted));
     source->tile_chunks = wc_divide_up((uint64_t)most.owned, wc_most(source->rounds, 1));

@@ -18,7 +18,7 @@ static bool end_change(wc_mpi_file *file) {
     wc_store_check(store, wc_write_queue_wait(file->queue));
     if (file->change.durable && wc_comm_is_well(comm))
         wc_store_sync(store);
-    if (comm->failed && file->behind)
+    if (comm->failed && file->queue)
         meet_after_failure(comm);
     bool commit = wc_comm_agree(comm);
     if (comm->rank == 0)
@@ -60,7 +60,7 @@ wc_hdf5_printer wc_mpi_enter_change(wc_mpi_file *file) {
 wc_status wc_mpi_leave_change(wc_mpi_file *file, wc_hdf5_printer printer) {
     wc_comm *comm = &file->job->all;
     bool well = wc_comm_agree(comm);
-    if (well && !file->grouping && file->behind && file->change.has_fields) {
+    if (well && !file->grouping && file->queue && file->change.has_fields) {
         file->change.awaits_writes = true;
         wc_write_queue_release(file->queue);
     } else if (file->writing && (!well || !file->grouping)) {
@@ -144,11 +144,13 @@ wc_status wc_mpi_write_behind(wc_mpi_file *file) {
     wc_hdf5_printer printer = wc_mpi_enter(file);
     wc_job *job = file->job;
     const wc_store *store = &file->live.store;
-    if (check_writing(file) && wc_mpi_settle(file) &&
+    if (check_writing(file) && wc_mpi_settle(file) && !file->queue &&
         !wc_comm_any(&job->all, !store->direct || !job->threaded)) {
-        if (!file->queue)
-            file->queue = wc_write_queue_start(store->descriptor, job->memory, &job->all.error);
-        file->behind |= wc_comm_agree(&job->all);
+        wc_write_queue *queue = wc_write_queue_start(store->descriptor, job->memory, &job->all.error);
+        if (wc_comm_agree(&job->all))
+            file->queue = queue;
+        else
+            wc_write_queue_stop(queue, job->context);
     }
     return wc_mpi_leave(file, printer);
 }

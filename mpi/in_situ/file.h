@@ -32,10 +32,9 @@ struct wc_mpi_file {
     bool writing;
     wc_live_file live;
     wc_open_change change;
-    bool grouping;          /* between a begin and its commit */
-    wc_error group_failure; /* which each call gives until then */
-    bool behind;
-    wc_write_queue *queue;      /* if behind */
+    bool grouping;              /* between a begin and its commit */
+    wc_error group_failure;     /* which each call gives until then */
+    wc_write_queue *queue;      /* on all ranks or on none: values are written behind the caller */
     wc_step_counts step_counts; /* on rank 0 */
 };
 

@@ -22,7 +22,10 @@ wc_earlier_steps wc_earlier_steps_read(const wc_dataset *dataset) {
     wc_fills_add_filter(&earlier.fills, type, &parameters);
     wc_settings later = wc_filter_settings(&parameters);
     bool lossy = later.mode != WC_MODE_LOSSLESS;
-    earlier.filter = (wc_record){.known = true, .mode = later.mode, .bound = lossy ? later.bound : 0};
+    earlier.filter = (wc_record){.known = true,
+                                 .mode = later.mode,
+                                 .bound = lossy ? later.bound : 0,
+                                 .floor = lossy ? later.floor : 0};
     earlier.has_lattice = later.rewritable;
     earlier.coarse_lattice = later.coarse_lattice;
     memcpy(earlier.anchors, later.anchors, sizeof earlier.anchors);
@@ -74,6 +77,12 @@ static bool can_join(const wc_record *record, wc_mode mode) {
 bool wc_steps_admit(const wc_earlier_steps *earlier, wc_settings *settings, const char *name,
                     wc_error *error) {
     const wc_record *record = &earlier->record;
+    /* A record beside such a filter is read as that of an earlier pass, and so would widen with every step.
+     */
+    if (earlier->filter.floor > 0)
+        return wc_error_set(
+            error, WC_ERROR_ARGUMENT,
+            "cannot append to %s: its filter has a floor; append through HDF5, or to a new dataset", name);
     if (!can_join(record, settings->mode))
         return wc_error_set(error, WC_ERROR_ARGUMENT, "cannot append to %s: its steps have %s", name,
                             record->mode == WC_MODE_POINTWISE ? "a pointwise bound"

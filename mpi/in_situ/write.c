@@ -84,11 +84,11 @@ static wc_status write_field(wc_mpi_file *file, const char *name, const wc_setti
     if (manner == WC_REPLACE)
         wc_mpi_make_durable(file);
     /* Pinning memory anew would take longer than all the rest. */
-    for (int slot = 0; file->behind && slot < 2; slot++)
+    for (int slot = 0; file->queue && slot < 2; slot++)
         wc_write_queue_return_buffer(file->queue, &job->buffers[WC_BUFFER_CODED + slot]);
     wc_array own;
     writing self = {
-        .queue = file->behind ? file->queue : NULL,
+        .queue = file->queue,
         .live = {.file = &file->live, .step_counts = &file->step_counts, .name = name, .manner = manner}};
     self.writer = (wc_writer){.store = &file->live.store, .datasets = &self.live.written, .dataset_count = 1};
     self.encoder = (wc_field_encoder){.job = job,

@@ -12,6 +12,7 @@ wc_add_cmocka_test(mpi_reading SOURCES test_reading.c LIBRARIES mpi_fixture RANK
 wc_add_cmocka_test(mpi_resume SOURCES test_resume.c LIBRARIES mpi_fixture RANKS 3)
 wc_add_cmocka_test(mpi_memory SOURCES test_memory.c LIBRARIES mpi_fixture RANKS 2)
 wc_add_cmocka_test(mpi_tiling SOURCES test_tiling.c LIBRARIES wc_mpi)
+wc_add_cmocka_test(mpi_write_queue SOURCES test_write_queue.c LIBRARIES wc_mpi)
 wc_add_cmocka_test(mpi_turns SOURCES test_turns.c LIBRARIES mpi_fixture RANKS 18)
 wc_add_cmocka_test(mpi_waits SOURCES test_waits.c LIBRARIES mpi_fixture RANKS 4)
 wc_add_cmocka_test(mpi_device_choice SOURCES test_device_choice.c LIBRARIES wc_mpi)

@@ -81,7 +81,9 @@ static void the_other_efforts(void **state) {
     task.settings.effort = WC_EFFORT_MAX;
     expect_digest((run_options){.ranks = 3, .job.threads = 2}, &task, expected_digest(&task));
     task.settings.effort = WC_EFFORT_FAST;
-    expect_digest((run_options){.ranks = 5, .job.memory = 1}, &task, expected_digest(&task));
+    run_report report =
+        expect_digest((run_options){.ranks = 5, .job.memory = 1}, &task, expected_digest(&task));
+    assert_int_equal(report.timing.halo_bytes, 0);
 }
 
 static void any_storage_of_the_input(void **state) {

@@ -5,7 +5,7 @@ import netCDF4
 import numpy as np
 import pytest
 
-from scripted import ABSOLUTE, DEFAULT, LOSSLESS, POINTWISE, RELATIVE, Run
+from scripted import ABSOLUTE, DEFAULT, LOSSLESS, POINTWISE, RELATIVE, Refusal, Run
 from support import FILTER_ID, PROGRAM, awkward_bits, largest_error, run, smooth
 
 SHAPE = (48, 64)
@@ -174,6 +174,14 @@ def test_a_copy_through_the_filter_stays_within_the_record(
     scale = steps if record["wavecompress_mode"] == b"pointwise" else 1
     assert (np.abs(read(copy)[0].astype("f8") - steps) <= record["wavecompress_bound"] * scale).all()
     verify_against(copy, steps)
+
+
+def test_a_filter_with_a_floor_is_refused_by_name(simulation, path):
+    create_steps(path, parameters=(2, 1, 2, 3, 5, 2))
+    with pytest.raises(Refusal, match="its filter has a floor"):
+        append_all(simulation, path, [smooth(SHAPE)], POINTWISE, 0.01)
+    with h5py.File(path) as file:
+        assert len(file["p"]) == 0
 
 
 def test_claims_that_a_step_breaks_are_renamed(simulation, path):
