@@ -2,6 +2,10 @@
  * safe on any bytes, and have the last word. */
 #include "device.h"
 
+enum {
+    FEW_CHUNKS = 32 /* the host reads more headers than these for longer than their streams take */
+};
+
 typedef struct decode_call {
     wc_type type;
     const uint32_t *shape;
@@ -125,7 +129,7 @@ static wc_status decode_streams(wc_context *context, wc_queue *queue, void *argu
     wc_gpu_checksum *checksums = queue->checksums = wc_queue_upload(queue, queue->count * sizeof *checksums);
     for (size_t number = 0; number < queue->count; number++) {
         const wc_stored *stored = &call->chunks[queue->first + number];
-        queue->follows_on |= queue->chunks[number].streams > 0;
+        queue->follows_on |= queue->chunks[number].streams > 0 && queue->count <= FEW_CHUNKS;
         checksums[number] = (wc_gpu_checksum){(uint8_t *)stored->bytes, stored->size,
                                               &((chunk_readback *)queue->result)[number].bad_checksum, 0, 0};
     }

@@ -53,6 +53,7 @@ struct wc_trainer {
     wc_training_work *work;
     bool every;
     uint64_t crop; /* points, from the middle of each */
+    uint32_t patch_points;
     void *sums;
 
     wc_fit_sample sampling;

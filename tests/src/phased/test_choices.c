@@ -176,6 +176,17 @@ static double centred(double value) {
     return value - 280;
 }
 
+/* Sums that are rounded to even, as those of a Fourier transform are, seldom end in a one. */
+static double summed(double value) {
+    float half = (float)(value / 2 - 140);
+    return half + nextafterf(half * 1.01F, 0);
+}
+
+/* Too little of it for a patch to tell. */
+static double with_land(double value) {
+    return value > 289 ? 1e20 : centred(value);
+}
+
 static bool first_chunk_is_phased(coded stream) {
     wc_buffer_layout layout;
     wc_chunk_info info;
@@ -192,10 +203,9 @@ static void only_plain_floats_give_up_the_phased_method(void **state) {
         double (*value)(double smooth);
         wc_effort effort;
         bool phased;
-    } kinds[] = {{widened, WC_EFFORT_DEFAULT, false},
-                 {centred, WC_EFFORT_DEFAULT, false},
-                 {centred, WC_EFFORT_MAX, true},
-                 {packed, WC_EFFORT_DEFAULT, true},
+    } kinds[] = {{widened, WC_EFFORT_DEFAULT, false}, {centred, WC_EFFORT_DEFAULT, false},
+                 {summed, WC_EFFORT_DEFAULT, false},  {with_land, WC_EFFORT_DEFAULT, true},
+                 {centred, WC_EFFORT_MAX, true},      {packed, WC_EFFORT_DEFAULT, true},
                  {rounded, WC_EFFORT_DEFAULT, true}};
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
         wc_grid grid;
