@@ -25,11 +25,14 @@ typedef struct census {
     double stored[WC_MOST_PATCH_POINTS], values[WC_MOST_PATCH_POINTS];
 } census;
 
-/* Short rows from all over the middle plane, since each plane may have a scale of its own. */
-static wc_view patch_of(wc_view view, size_t value_size, uint32_t points) {
+/* Short rows from all over the middle plane, since each plane may have a scale of its own. Without a bound
+ * the planes beside it have a share, as they may be the same. */
+static wc_view patch_of(const wc_trainer *self, wc_view view, size_t value_size) {
     const uint32_t *extent = view.extent;
-    uint32_t rows = WC_MIN(extent[1], points / WC_MIN(extent[2], PATCH_WIDTH));
-    uint32_t width = WC_MIN(extent[2], points / rows);
+    uint32_t points = self->patch_points;
+    uint32_t in_plane = points / (self->settings.mode == WC_MODE_LOSSLESS ? WC_MIN(extent[0], 3) : 1);
+    uint32_t rows = WC_MIN(extent[1], in_plane / WC_MIN(extent[2], PATCH_WIDTH));
+    uint32_t width = WC_MIN(extent[2], in_plane / rows);
     uint32_t planes = WC_MIN(extent[0], points / rows / width);
     return (wc_view){wc_view_at(&view, (extent[0] - planes) / 2, 0, (extent[2] - width) / 2, value_size),
                      {planes, rows, width},
@@ -37,14 +40,10 @@ static wc_view patch_of(wc_view view, size_t value_size, uint32_t points) {
                      view.row_stride * (extent[1] / rows)};
 }
 
-static uint64_t last_places(wc_type type, double value) {
-    return wc_double_bits(value) >> (type == WC_FLOAT32 ? DBL_MANT_DIG - FLT_MANT_DIG : 0);
-}
-
 static double bin_of(const wc_codebook *codebook, double value) {
     const wc_point_bound *point_bound = &codebook->point_bound;
     if (point_bound->mode == WC_MODE_LOSSLESS)
-        return (double)(last_places(codebook->type, value) >> 2);
+        return wc_float_bits((float)value) >> 2;
     bool pointwise = point_bound->mode == WC_MODE_POINTWISE;
     double place = pointwise ? (double)wc_order_bits(wc_double_bits(value)) * 0x1p-52 : value;
     return floor(4 * place / point_bound->bound);
@@ -67,7 +66,7 @@ static void count_in_patch(const wc_trainer *self, census *room, size_t count, w
         if (!slots[slot]) {
             room->bins[bins] = (bin){number, *value, false};
             slots[slot] = ++bins;
-            found->ragged += last_places(codebook->type, *value) % 4 == 1;
+            found->ragged += wc_float_bits((float)*value) % 4 == 1;
             continue;
         }
         bin *own = &room->bins[slots[slot] - 1];
@@ -100,7 +99,7 @@ static wc_status count_in_jobs(wc_trainer *self, wc_chunk_job *jobs, size_t coun
     for (size_t index = 0; index < count; index++) {
         if (!has_patch(self, &jobs[index]))
             continue;
-        wc_view patch = patch_of(jobs[index].view, value_size, self->patch_points),
+        wc_view patch = patch_of(self, jobs[index].view, value_size),
                 copy = wc_dense_view(room->stored, patch.extent);
         if ((status = backend->copy_view(self->context, &copy, &patch, value_size)) ||
             (status = backend->wait(self->context)))

@@ -8,12 +8,13 @@ enum {
     WC_MOST_PATCH_POINTS = 4096
 };
 
-/* Bins are a quarter of the bound wide, or without a bound four units in the last place. */
+/* Bins are a quarter of the bound wide, or without a bound four units in the last place of a float32. */
 typedef struct wc_coincidences {
     int64_t valid;
-    int64_t binned, ragged; /* the first values of their bins; those of them that end in the bits 01 */
-    int64_t recurring;      /* those of them that are met again */
-    int64_t crowded;        /* values in the bin of another */
+    int64_t binned,
+        ragged;        /* the first values of their bins; those of them that as float32 end in the bits 01 */
+    int64_t recurring; /* those of them that are met again */
+    int64_t crowded;   /* values in the bin of another */
 } wc_coincidences;
 
 uint64_t wc_patch_count(const wc_trainer *self);

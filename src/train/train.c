@@ -44,12 +44,11 @@ static void describe_field(wc_codebook *codebook, const wc_grid *grid, const wc_
         memcpy(&codebook->padding[part], (const char *)padding + (grid->is_complex ? part * size : 0), size);
 }
 
-/* On plain floats the phased method saves about a tenth, which a large field gives up for speed. */
+/* On plain floats the phased method saves about a tenth, which a large field gives up for speed. Doubles can
+ * lie on a lattice that is too fine for a sample to show, and would then lose far more. */
 static wc_status start_lossless(wc_trainer *self) {
     bool plain = false, hurried = self->codebook->large && self->settings.effort == WC_EFFORT_DEFAULT;
-    wc_status status = hurried && (self->grid.type == WC_FLOAT32 || self->grid.type == WC_FLOAT64)
-                           ? wc_holds_plain_floats(self, &plain)
-                           : WC_OK;
+    wc_status status = hurried && self->grid.type == WC_FLOAT32 ? wc_holds_plain_floats(self, &plain) : WC_OK;
     if (plain)
         return wc_fit_wavelet(self);
     self->codebook->method = WC_PHASED;

@@ -91,7 +91,7 @@ bool wc_phased_reaches(const wc_trainer *self);
 void wc_start_guarding_totals(wc_trainer *self);
 void wc_tighten_guard(wc_trainer *self);
 
-/* Whether a field that is to be lossless shows no sign of having been quantised. */
+/* Whether a field of float32 that is to be lossless shows no lattice, plateau or repetition. */
 wc_status wc_holds_plain_floats(wc_trainer *self, bool *plain);
 
 /* Replaces the fitted wavelet by lossless coding, if that makes the sample smaller. */

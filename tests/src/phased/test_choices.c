@@ -225,6 +225,17 @@ static void only_plain_floats_give_up_the_phased_method(void **state) {
     }
 }
 
+/* Each plane is plain, so only a look at several tells. */
+static void a_large_field_of_one_plane_repeated_stays_small(void **state) {
+    (void)state;
+    test_case field = case_blank(SHAPE(WC_FLOAT32, WC_LARGE_FIELD_POINTS / AREA, SIDE, SIDE));
+    fill_plane(&field, 0, centred);
+    for (size_t index = AREA; index < field.points; index++)
+        ((float *)field.values)[index] = ((float *)field.values)[index - AREA];
+    assert_in_range(size_under(&field, WC_MODE_LOSSLESS, 0), 1, field.bytes / 50);
+    case_free(&field);
+}
+
 static double skewed(double value) {
     return fmax(exp((value - 280) / 4) - 0.01, 0);
 }
@@ -255,6 +266,7 @@ int main(void) {
         cmocka_unit_test(the_most_effort_shrinks_lossless_spectral_fields),
         cmocka_unit_test(a_large_field_that_is_packed_stays_exact),
         cmocka_unit_test(only_plain_floats_give_up_the_phased_method),
+        cmocka_unit_test(a_large_field_of_one_plane_repeated_stays_small),
         cmocka_unit_test(a_large_field_keeps_its_total),
     };
     return cmocka_run_group_tests(tests, open_back_ends, close_back_ends);
