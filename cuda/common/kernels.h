@@ -196,6 +196,11 @@ WC_INLINE bool wc_only_lacks_mask(const wc_gpu_chunk *chunk) {
            wc_points(chunk->visible) == wc_points(chunk->extent);
 }
 
+/* Whether the finest level gives every masked point the first common value, as it writes the others. */
+WC_INLINE bool wc_rows_store_common(const wc_gpu_chunk *chunk) {
+    return wc_only_lacks_mask(chunk) && wc_has_pass(chunk, 0) && wc_takes_rows(chunk, chunk->level);
+}
+
 /* Writes what no transform does: exact values, raw and constant chunks, and padding. */
 void wc_launch_stored_values(const wc_gpu_batch *batch);
 

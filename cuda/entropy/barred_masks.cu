@@ -99,11 +99,15 @@ __global__ void __launch_bounds__(MASK_THREADS) store_commons(const wc_gpu_chunk
     if (!chunk.barred)
         return;
     const wc_mask_sets sets = *chunk.work.sets;
+    uint32_t first_set = wc_rows_store_common(&chunk);
+    if (!(sets.widths >> WC_LENGTH_WIDTH_BITS * first_set))
+        return;
     const wc_view dense = wc_dense_view(chunk.exact, chunk.extent),
                   view = wc_only_lacks_mask(&chunk) ? chunk.view : dense;
     uint32_t number = blockIdx.x * MASK_THREADS + threadIdx.x, words[WC_MASK_SETS];
     for (uint32_t set = 0; set < WC_MASK_SETS; set++)
-        words[set] = number < sets.words ? wc_word_of_set(chunk.work.sets, set, number) : 0;
+        words[set] =
+            number < sets.words && set >= first_set ? wc_word_of_set(chunk.work.sets, set, number) : 0;
     int size = wc_value_size(chunk.type);
     size_t first = wc_word_in_view(&view, number), source = wc_word_in_view(&dense, number);
     WC_UNROLL

@@ -23,14 +23,20 @@ template <int BANDS> WC_DEVICE void measure_level(const wc_gpu_chunk &chunk, int
             int narrow = __ldg(residuals + (band * groups + number) * WC_LANES);
             present_and_size[band] += (total)(abs(narrow) & 0x7FFF) << 24 | (narrow != WC_ABSENT);
         }
+    const void *wide_residuals = global(chunk.work.wide);
+    size_t first_slot = level.first_slot + lane_number();
+    bool doubles = wc_is_double(chunk.type);
 #pragma unroll 1
     for (uint32_t number = warp * stride; wide && number < groups;
-         number += MEASURE_BLOCKS * MEASURE_WARPS * stride)
+         number += MEASURE_BLOCKS * MEASURE_WARPS * stride) {
+        /* Loading what may not be needed lets the bands wait together. */
+        WC_UNROLL
         for (int band = 0; band < BANDS; band++) {
-            const int16_t *place = residuals + (band * groups + number) * WC_LANES;
-            if (*place == WC_WIDE)
-                wide_and_bits[band] += (total)wc_wide_bits(wide_residual(chunk, place)) << 24 | 1;
+            uint32_t slot = (band * groups + number) * WC_LANES;
+            total bits = wc_wide_bits(wc_load_wide(wide_residuals, first_slot + slot, doubles));
+            wide_and_bits[band] += __ldg(residuals + slot) == WC_WIDE ? bits << 24 | 1 : 0;
         }
+    }
     WC_UNROLL
     for (int band = 0; band < BANDS; band++) {
         wc_band_sums &sums = chunk.measures->band[index][band];

@@ -25,7 +25,8 @@ template <class T> struct row_block {
     int own_rows, own_columns, target_rows, target_columns;
     bool aligned_in, aligned_out, target_has_margins;
     bool screened; /* a value may be exact, or a residual wide, though it is in range and meets the bound */
-    typename T::real *values;
+    bool stores_common; /* see wc_rows_store_common() */
+    typename T::real common, *values;
     row_plane<T> plane;
     wc_gpu_chunk chunk;
     wc_level level;
@@ -142,6 +143,17 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
             work(WC_UNIFORM);
     }
 
+    /* Lossless coding gets a loop of its own too, from which the arithmetic of larger steps drops out. */
+    template <class Work> __device__ __forceinline__ void with_rule(Work work) const {
+        typename T::wc_point_quantizer rule = plain_rule();
+        if (BITS && rule.step == 1) {
+            rule.step = 1;
+            work(rule);
+        } else {
+            work(rule);
+        }
+    }
+
     __device__ __forceinline__ typename T::whole *wide_residuals(int parity) const {
         const wc_work &work = block.chunk.work;
         return (typename T::whole *)work.wide + (residuals(parity) - work.residuals);
@@ -196,7 +208,8 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
         coded_point<T> points[CELLS];
         bool fits[CELLS], usual = true;
         if constexpr (BITS)
-            quantize_bits<OWN>(rule, predictions, cells, points, fits);
+            with_rule(
+                [&](const auto &known) { quantize_bits<OWN>(known, predictions, cells, points, fits); });
         else
             quantize_steps(rule, predictions, cells, points, fits);
         int owned = plane.own && row() < block.own_rows ? block.own_columns - 2 * x - OWN % 2 : 0;
@@ -235,8 +248,8 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
     }
 
     template <int OWN>
-    __device__ __forceinline__ void restore(const real predictions[CELLS], band &cells) const {
-        typename T::wc_point_quantizer rule = plain_rule();
+    __device__ __forceinline__ void restore(const typename T::wc_point_quantizer &rule,
+                                            const real predictions[CELLS], band &cells) const {
         int least = 0, narrow[CELLS];
         for (int k = 0; k < CELLS; k++) {
             narrow[k] = opaque(cells.residuals.at(k));
@@ -279,7 +292,7 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
         if (FORWARD)
             quantize<OWN>(predictions, cells);
         else
-            restore<OWN>(predictions, cells);
+            with_rule([&](const auto &rule) { restore<OWN>(rule, predictions, cells); });
         /* Nothing is predicted from the last two bands. */
         if ((OWN | WC_AXIS_X) != AXES)
             taps::template keep<OWN>(cells.points);
@@ -293,6 +306,11 @@ template <class T, int AXES, bool FORWARD, bool BITS, int EVEN> struct row_coder
         alignas(16) real run[2 * CELLS];
         for (int k = 0; k < 2 * CELLS; k++)
             run[k] = (k % 2 ? odd : even).at[k / 2];
+        if (!FORWARD && block.stores_common) {
+            uint32_t word = global(plane.mask)[row() * wc_mask_row_words(block.chunk.extent) + 2 * x / 32];
+            for (int k = 0; k < 2 * CELLS; k++)
+                run[k] = word >> 2 * x % 32 >> k & 1 ? block.common : run[k];
+        }
         if (block.aligned_out && room >= 2 * CELLS) {
             ((values *)to)[0] = ((values *)run)[0];
             ((values *)to)[1] = ((values *)run)[1];

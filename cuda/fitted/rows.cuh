@@ -3,6 +3,7 @@
 #pragma once
 
 #include "row_coder.cuh"
+#include "src/entropy/mask_sets.h"
 
 enum {
     USUAL_THREADS = 64,
@@ -81,7 +82,7 @@ WC_DEVICE void describe_plane(row_plane<T> &plane, const wc_gpu_chunk &chunk, co
     plane.own = at < chunk.extent[0];
 }
 
-template <class T>
+template <class T, bool FORWARD>
 WC_DEVICE void describe_rows(row_block<T> &block, const wc_gpu_chunk &chunk, const wc_level *level,
                              int index) {
     constexpr uint32_t SIZE = sizeof(typename T::real);
@@ -100,6 +101,8 @@ WC_DEVICE void describe_rows(row_block<T> &block, const wc_gpu_chunk &chunk, con
     block.aligned_out = holds_quads(target, SIZE);
     block.target_has_margins = index && wc_takes_rows(&chunk, level - 1);
     block.screened = chunk.quantizer.exact_zeros || chunk.quantizer.fill_count || chunk.quantizer.wide;
+    block.stores_common = !FORWARD && index == 0 && wc_rows_store_common(&chunk);
+    block.common = block.stores_common ? T::from_bits((typename T::bits)chunk.work.sets->common[0]) : 0;
     block.values = (typename T::real *)chunk.work.grids + level->first_value;
 }
 
@@ -114,7 +117,7 @@ __global__ void __launch_bounds__(WC_ROW_THREADS, 2)
         (chunk.quantizer.kind == WC_BITS) != BITS || z >= level->cells[0])
         return;
     if (threadIdx.x == blockDim.x - 1)
-        describe_rows(block, chunk, level, tiles.index);
+        describe_rows<T, FORWARD>(block, chunk, level, tiles.index);
     if (threadIdx.x == 0)
         describe_plane(block.plane, chunk, level, tiles.index, PLANE, z);
     for (uint32_t k = threadIdx.x; k < (AXES + 1) * PLANE_STEPS; k += blockDim.x) {
