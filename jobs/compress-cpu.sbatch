@@ -11,6 +11,8 @@
 set -euo pipefail
 
 program=${WAVECOMPRESS:-$(command -v wavecompress || echo build/wavecompress)}
+# With PMIx's default store, MPI_Init can crash where the nodes have unequal numbers of ranks.
+export PMIX_MCA_gds=${PMIX_MCA_gds:-hash}
 
 srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" \
     "$program" compress --device cpu --threads "$SLURM_CPUS_PER_TASK" "$@"

@@ -70,9 +70,8 @@ def test_cpu_job_and_verification(tmp_path, path):
     compressed, other = tmp_path / "field.wc.h5", write_field(tmp_path / "other.h5", seed=1)
     job = Job(tmp_path, "compress-cpu.sbatch", write_field(path), *OPTIONS)
     afterwards = [f"--dependency=afterok:{job.id}"]
-    # With 15 ranks on one node and 1 on the other, Open MPI 4.1 can crash in MPI_Init, in any program.
-    evenly = ["--nodes=2", "--ntasks-per-node=8"]
-    matching = Job(tmp_path, "verify.sbatch", path, compressed, sbatch=[*afterwards, *evenly])
+    # This puts 15 ranks on one node and 1 on the other, which PMIx's default store often does not survive.
+    matching = Job(tmp_path, "verify.sbatch", path, compressed, sbatch=[*afterwards, "--nodes=2"])
     mismatched = Job(tmp_path, "verify.sbatch", other, compressed, sbatch=[*afterwards, "--ntasks=2"])
     job.assert_completes()
     assert job.log.count("4 threads\n") == 16
